@@ -1,0 +1,51 @@
+## Which model answers
+
+model-chosen-settings = Using { $model }, as set in matins.toml.
+model-chosen-list = Using { $model }, then { $others }, as set in matins.toml.
+model-chosen-key = Using { $model }, because { $key } is set.
+model-chosen-ollama = Using { $model }, because Ollama is running and no other model is set.
+model-chosen-builtin = Using { $model }, the built-in starter model, because no key is set and no Ollama with a chat model was found.
+
+## Mistakes in the settings
+
+model-entry = { $path }, model { $entry }
+model-name-needed = This provider needs the model's name: add `model = "…"`.
+model-bad-url = { $name } is not a web address: set it to one that starts with http:// or https://.
+model-bad-key-env = `key_env` takes the name of a variable, not the key itself: put the key in the data folder's .env file and name it here.
+model-builtin-unknown = There is no built-in model called { $name }: choose one of { $names }, or leave `model` out.
+
+## Why there was no answer
+
+model-overflow = This is too long for the model: send less, clear the conversation, or use a model with a larger `context`.
+model-no-key = { $model } needs a key: set { $key } in the data folder's .env file and restart.
+model-wants-key = The server for { $model } at { $address } wants a key: put it in the data folder's .env file and name it with `key_env` in matins.toml.
+model-bad-key = The key for { $model } was refused: put a valid one in { $key } and restart.
+model-forbidden = Access to { $model } was refused: check that the key and its account may use this model.
+model-no-credit = The account for { $model } has no credit left: add some with the provider, or list another model in matins.toml.
+model-unknown =
+    { $provider ->
+        [ollama] Ollama at { $address } has no model called { $id }: run `ollama pull { $id }`, or correct `model` in matins.toml.
+       *[other] The server at { $address } has no model called { $id }: correct `model` in matins.toml.
+    }
+model-wrong-address = The server at { $address } does not answer like one for { $model }: check `url` and `provider` in matins.toml.
+model-rejected = { $model } rejected the request (HTTP { $status }): clear the conversation, and if it happens again, check the model's entry in matins.toml.
+model-unsendable = { $model } cannot take this kind of request: choose another model in matins.toml.
+model-declined = { $model } declined to answer: try putting it another way.
+model-certificate = The certificate of { $address }, the server for { $model }, is not trusted: check `url` in matins.toml, or add its issuer to the system's certificates.
+model-rate-limited = { $model } has reached its rate limit: try again shortly, or list a second model in matins.toml.
+model-overloaded = { $model } is overloaded: try again shortly, or list a second model in matins.toml.
+model-server-error = The server for { $model } at { $address } reported an error: try again shortly, and if it lasts, check the server's log or status page.
+model-unreachable = { $model } is not reachable at { $address }: check that the server is running and that the address is right.
+model-timed-out =
+    { $model } timed out after { $count ->
+        [one] a second
+       *[other] { $count } seconds
+    } without an answer: try again, or raise `idle_timeout` in matins.toml.
+model-cut = The answer from { $model } broke off: try again, and if it lasts, check the connection to its server.
+model-empty = { $model } gave an empty answer: ask again, or choose another model in matins.toml.
+model-busy =
+    { $model } is busy: try again in { $count ->
+        [one] a second
+       *[other] { $count } seconds
+    }, or list a second model in matins.toml.
+model-builtin-failed = The built-in model could not run ({ $reason }): put that right, or connect another model in matins.toml.

@@ -1,0 +1,42 @@
+//! How much of the machine this process may use.
+
+use std::fs::read_to_string;
+use std::path::Path;
+
+/// The cores that this process may run on, within any CPU quota.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The bytes that can be allocated without swapping or passing a container's or service's limit.
+pub fn free_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // A group's usage includes file cache, which the kernel gives up on demand, so only its own pages count.
+    let container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    [container, room_in_own_group()].into_iter().flatten().fold(system.available_memory(), u64::min)
+}
+
+/// sysinfo reads only the root group, which misses a limit such as systemd's `MemoryMax`.
+fn room_in_own_group() -> Option<u64> {
+    let groups = read_to_string("/proc/self/cgroup").ok()?;
+    let own = groups.lines().find_map(|line| line.strip_prefix("0::/"))?;
+    Path::new(own).ancestors().filter_map(|group| room_in(&Path::new("/sys/fs/cgroup").join(group))).min()
+}
+
+fn room_in(group: &Path) -> Option<u64> {
+    let limit: u64 = read_to_string(group.join("memory.max")).ok()?.trim().parse().ok()?;
+    let counters = read_to_string(group.join("memory.stat")).ok()?;
+    let used = counters.lines().find_map(|line| line.strip_prefix("anon "))?.parse().ok()?;
+    Some(limit.saturating_sub(used))
+}
+
+/// Hands freed memory back to the system, which glibc would otherwise keep for later.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: `malloc_trim` takes no pointer, locks each arena itself and touches only pages that are free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -1,0 +1,53 @@
+//! The HTTPS client.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use reqwest::redirect::Policy;
+use reqwest::{Client, ClientBuilder, NoProxy, Proxy};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const LOOPBACK: &str = "localhost,127.0.0.0/8,::1";
+
+/// The shared client. It has no total time-out, since a stream may run for long: each caller bounds its own waits.
+pub fn http() -> Client {
+    static CLIENT: LazyLock<Client> = LazyLock::new(|| client(Policy::default));
+    CLIENT.clone()
+}
+
+pub(crate) fn client(redirects: fn() -> Policy) -> Client {
+    // Fails only when a provider is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but serenity's client needs ring anyway")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    builder().redirect(redirects()).build().unwrap_or_else(|_| {
+        tracing::warn!("the system has no certificates, so only plain HTTP works: install ca-certificates");
+        builder().redirect(redirects()).tls_certs_only([]).build().expect("this client reads nothing from the system")
+    })
+}
+
+fn builder() -> ClientBuilder {
+    let builder = Client::builder()
+        .user_agent(concat!("matins/", env!("CARGO_PKG_VERSION")))
+        .connect_timeout(CONNECT_TIMEOUT)
+        .no_proxy();
+    proxies().fold(builder, ClientBuilder::proxy)
+}
+
+/// The usual proxy variables. reqwest's own reading of them would send loopback traffic to the proxy too.
+fn proxies() -> impl Iterator<Item = Proxy> {
+    let variable = |name: &str| {
+        [name.to_uppercase(), name.to_owned()]
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+    };
+    let exempt = variable("no_proxy").map_or(LOOPBACK.to_owned(), |hosts| format!("{LOOPBACK},{hosts}"));
+    [
+        variable("https_proxy").map(Proxy::https),
+        variable("http_proxy").map(Proxy::http),
+        variable("all_proxy").map(Proxy::all),
+    ]
+    .into_iter()
+    .flatten()
+    .filter_map(|proxy| proxy.inspect_err(|_| tracing::warn!("ignoring a proxy variable that holds no address")).ok())
+    .map(move |proxy| proxy.no_proxy(NoProxy::from_string(&exempt)))
+}

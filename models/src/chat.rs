@@ -1,0 +1,87 @@
+//! A conversation as any provider sees it. These types are stored in steps, so they serialise.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Request {
+    pub system: String,
+    pub tools: Vec<ToolSpec>,
+    pub messages: Vec<Message>,
+    /// How many leading messages the next turn will send unchanged: where a cache marker belongs.
+    pub stable: usize,
+    /// The same question in the only form that the built-in model can use.
+    pub brief: Brief,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Brief {
+    pub question: String,
+    /// Best first.
+    pub passages: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Message {
+    User { text: String, images: Vec<Image> },
+    Assistant(Reply),
+    Tool(ToolResult),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Image {
+    /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
+    pub media_type: String,
+    pub base64: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema.
+    pub parameters: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// Never empty, and unique within the request.
+    pub id: String,
+    pub name: String,
+    /// An object, or the raw text as a string when the model wrote invalid JSON.
+    pub arguments: Value,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub call_id: String,
+    pub name: String,
+    pub text: String,
+    pub is_error: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub calls: Vec<ToolCall>,
+    /// The model reached its output limit. Such a reply has no calls.
+    pub cut_short: bool,
+    /// The model that answered, as `provider/model`.
+    pub model: String,
+    /// Set by the built-in model: how many of the brief's passages it read.
+    pub passages_read: Option<usize>,
+    /// The request had images, and the model that answered could not see them.
+    pub images_unseen: bool,
+    /// The provider's own form of this reply, with any signed thinking, to send back within one tool loop.
+    /// A caller that changes this reply or anything before it sets this to `None`.
+    pub native: Option<Value>,
+}
+
+/// What a caller hears while a reply is being written.
+#[derive(Clone, Debug)]
+pub enum Delta {
+    Text(String),
+    /// The text so far is void: another attempt starts from the beginning.
+    Restart,
+}
