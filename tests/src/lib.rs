@@ -1,0 +1,17 @@
+//! Stand-ins for Discord and the model providers, and a harness that runs the built `matins` against them.
+//!
+//! Nothing here knows the product's crates: a test sees only what a user, Discord or a provider would see.
+//! Start with [`scenario`].
+
+pub mod discord;
+pub mod model;
+mod process;
+mod scene;
+mod server;
+mod text;
+mod waiting;
+
+pub use process::{Outcome, Process};
+pub use scene::{Scene, repository, scenario};
+pub use text::{assert_has, assert_lacks, assert_one_sentence, words};
+pub use waiting::{Gate, eventually};

@@ -1,0 +1,43 @@
+//! End-to-end tests of the built binary. They share one executable, because each one linked costs time and disk.
+
+mod addressing;
+mod buttons;
+mod catch_up;
+mod commands;
+mod crashes;
+mod delivery;
+mod failover;
+mod formatting;
+mod gateway;
+mod inputs;
+mod memory;
+mod privacy;
+mod project;
+mod providers;
+mod serving;
+mod starter;
+mod terminal;
+mod tools;
+mod turns;
+
+/// Turns `async fn name(s: &mut Scene)` into a test for each protocol, with its model configured.
+macro_rules! for_each_protocol {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            crate::for_each_protocol!(@one $test, anthropic, Anthropic);
+            crate::for_each_protocol!(@one $test, openai, OpenAi);
+            crate::for_each_protocol!(@one $test, ollama, Ollama);
+        }
+    )+};
+    (@one $test:ident, $name:ident, $protocol:ident) => {
+        #[tokio::test]
+        async fn $name() {
+            matins_tests::scenario(async |s| {
+                s.settings(&s.model.entry(matins_tests::model::Protocol::$protocol));
+                super::$test(s).await;
+            })
+            .await;
+        }
+    };
+}
+use for_each_protocol;
