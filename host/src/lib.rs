@@ -5,8 +5,10 @@ mod capacity;
 mod http;
 mod hub;
 mod on_demand;
+mod text;
 
 pub use capacity::{cores, free_memory, release_memory};
 pub use http::http;
 pub use hub::{Download, Hub};
 pub use on_demand::OnDemand;
+pub use text::decode_text;

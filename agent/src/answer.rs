@@ -1,0 +1,224 @@
+//! The tool loop.
+
+use jiff::tz::TimeZone;
+use matins_config::say;
+use matins_models::{Delta, Message, ModelError, Models, Reply, Role, ToolCall, ToolResult};
+use matins_scheduler::{Effect, Running, Step};
+use matins_skills::{CallContext, Output, Toolbox};
+use matins_store::{Passage, Provenance, Source};
+
+use crate::overflow::{Shrunk, shrink};
+use crate::prompt::{Prompt, Recalled, labelled};
+use crate::{citations, markup};
+
+const MAX_ROUNDS: usize = 8;
+const MAX_CALLS_PER_ROUND: usize = 8;
+const MAX_CORRECTIONS: usize = 2;
+/// How many sources are named when the model cites none.
+const MAX_CONSULTED: usize = 3;
+const CORRECTION: &str =
+    "That reply could not be used. Call a tool through the tool interface, or answer in plain text.";
+const LAST_ROUND: &str = "\n\nNo more tool calls are possible. Answer now with what you have.";
+
+pub struct Agent {
+    pub models: Models,
+    pub tools: Toolbox,
+    pub zone: TimeZone,
+}
+
+/// Whoever waits for the answer.
+pub trait Watcher: Sync {
+    /// All that may be shown so far. It can shrink, when a model fails and another starts over.
+    fn show(&self, text: &str, provenance: &Provenance);
+
+    /// Asked before an effect. False means that the request has been withdrawn.
+    fn commit(&self) -> bool;
+}
+
+pub struct Answer {
+    pub text: String,
+    /// Each with its number if the model cited it.
+    pub sources: Vec<(Option<usize>, Passage)>,
+    pub model: String,
+    pub by_starter: bool,
+    pub notes: Vec<String>,
+    pub provenance: Provenance,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum AgentError {
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// The model answered, but never with anything that could be shown.
+    #[error("{0}")]
+    Unusable(String),
+    #[error(transparent)]
+    Internal(#[from] anyhow::Error),
+}
+
+impl Agent {
+    pub async fn answer(&self, run: &Running, mut prompt: Prompt, watcher: &dyn Watcher) -> Result<Answer, AgentError> {
+        let (mut shown, mut corrections) = (String::new(), 0);
+        for round in 0..MAX_ROUNDS {
+            let mut reply = self.respond(run, round, &mut prompt, &shown, watcher).await?;
+            let understood = lift_markup(&mut reply, &prompt, round);
+            shown = paragraphs(&shown, &reply.text);
+            if understood && reply.calls.is_empty() {
+                return Ok(conclude(shown, reply, prompt));
+            }
+            let calls = reply.calls.clone();
+            if calls.is_empty() {
+                corrections += 1;
+                if corrections > MAX_CORRECTIONS {
+                    return Err(AgentError::Unusable(say!("answer-only-markup")));
+                }
+                let text = paragraphs(&reply.text, "(an unusable reply)");
+                prompt.request.messages.push(Message::Assistant(Reply { text, ..Reply::default() }));
+                prompt.request.messages.push(Message::User { text: CORRECTION.to_owned(), images: Vec::new() });
+                continue;
+            }
+            prompt.request.messages.push(Message::Assistant(reply));
+            for (at, call) in calls.into_iter().enumerate() {
+                let output = self.call_tool(run, (round, at), &call, &prompt, watcher).await?;
+                let (is_error, mut text) = (output.is_error, self.shelve(output, &mut prompt));
+                if round + 2 == MAX_ROUNDS {
+                    text.push_str(LAST_ROUND);
+                }
+                prompt.request.messages.push(Message::Tool(ToolResult {
+                    call_id: call.id,
+                    name: call.name,
+                    text,
+                    is_error,
+                }));
+            }
+        }
+        Err(AgentError::Unusable(say!("answer-out-of-steps", count = MAX_ROUNDS)))
+    }
+
+    /// One model step. It records how often the request had to shrink, so that a resumed run sends the same one.
+    async fn respond(
+        &self,
+        run: &Running,
+        round: usize,
+        prompt: &mut Prompt,
+        shown: &str,
+        watcher: &dyn Watcher,
+    ) -> Result<Reply, AgentError> {
+        let step = format!("model {round}");
+        let shrink = |prompt: &mut Prompt| {
+            shrink(&mut prompt.request).inspect(|shrunk| prompt.shortened |= *shrunk == Shrunk::Question)
+        };
+        if let Step::Finished((reply, shrinks)) =
+            run.begin::<(Reply, usize)>(&step, Effect::None, &prompt.provenance).await?
+        {
+            for _ in 0..shrinks {
+                shrink(prompt);
+            }
+            return Ok(reply);
+        }
+        let mut shrinks = 0usize;
+        loop {
+            let mut text = String::new();
+            let mut listen = |delta| {
+                match delta {
+                    Delta::Text(more) => text.push_str(&more),
+                    Delta::Restart => text.clear(),
+                }
+                watcher.show(&paragraphs(shown, markup::safe_prefix(&text)), &prompt.provenance);
+            };
+            match self.models.respond(prompt.role, &prompt.request, run.run.id, &mut listen).await {
+                Err(ModelError::Overflow) if shrink(prompt).is_some() => shrinks += 1,
+                Err(error) => return Err(error.into()),
+                Ok(reply) => {
+                    run.finish(&step, &(&reply, shrinks), &prompt.provenance).await?;
+                    return Ok(reply);
+                }
+            }
+        }
+    }
+
+    async fn call_tool(
+        &self,
+        run: &Running,
+        (round, at): (usize, usize),
+        call: &ToolCall,
+        prompt: &Prompt,
+        watcher: &dyn Watcher,
+    ) -> anyhow::Result<Output> {
+        if at >= MAX_CALLS_PER_ROUND || round + 1 == MAX_ROUNDS {
+            return Ok(Output::error("Refused: too many calls."));
+        }
+        let commit = || watcher.commit();
+        let context = CallContext {
+            run: run.run.id,
+            readers: &prompt.readers,
+            prompt: &prompt.provenance,
+            own_words: &prompt.own_words,
+            commit: &commit,
+        };
+        self.tools.gate(run, &format!("tool {round}.{at}"), call, &context).await
+    }
+
+    /// Gives the output as text, with a number for each of its passages.
+    fn shelve(&self, output: Output, prompt: &mut Prompt) -> String {
+        let mut text = output.text;
+        for passage in output.passages {
+            prompt.provenance.derive_from(Source::Chunk(passage.id), &passage.provenance);
+            let at = prompt.shelf.iter().position(|known| known.passage.id == passage.id).unwrap_or(prompt.shelf.len());
+            text = paragraphs(&text, &labelled(at + 1, &passage, &self.zone));
+            if at == prompt.shelf.len() {
+                prompt.shelf.push(Recalled { passage, close: true });
+            }
+        }
+        text
+    }
+}
+
+/// Turns calls that were written as text into real ones. False if the reply holds neither a call nor an answer.
+fn lift_markup(reply: &mut Reply, prompt: &Prompt, round: usize) -> bool {
+    let tools: Vec<_> = prompt.request.tools.iter().map(|tool| tool.name.as_str()).collect();
+    let reading = markup::read(&reply.text, &tools);
+    let (text, had_markup) = (reading.text.to_owned(), reading.calls.is_some());
+    if let Some(calls) = reading.calls.filter(|_| reply.calls.is_empty() && !reply.cut_short) {
+        let call = |(at, (name, arguments))| ToolCall { id: format!("text{round:02}{at:03}"), name, arguments };
+        reply.calls = calls.into_iter().enumerate().map(call).collect();
+        reply.native = None;
+    }
+    reply.text = text;
+    !reply.calls.is_empty() || !had_markup && !reply.text.is_empty()
+}
+
+fn conclude(text: String, reply: Reply, prompt: Prompt) -> Answer {
+    let numbered = |number: usize| (Some(number), prompt.shelf[number - 1].passage.clone());
+    let mut sources: Vec<_> = match reply.passages_read {
+        Some(read) => prompt.briefed.iter().take(read).map(|at| (None, prompt.shelf[*at].passage.clone())).collect(),
+        None => citations::cited(&text, prompt.shelf.len()).into_iter().map(numbered).collect(),
+    };
+    if sources.is_empty() && reply.passages_read.is_none() {
+        for Recalled { passage, .. } in
+            prompt.shelf.iter().filter(|recalled| recalled.close && recalled.passage.message.is_none())
+        {
+            if sources.len() < MAX_CONSULTED && sources.iter().all(|(_, named)| named.source != passage.source) {
+                sources.push((None, passage.clone()));
+            }
+        }
+    }
+    let notes = [
+        prompt.shortened.then(|| say!("answer-question-shortened")),
+        (reply.images_unseen && prompt.role == Role::Vision).then(|| say!("answer-images-unseen")),
+        reply.cut_short.then(|| say!("answer-cut-short")),
+    ];
+    let notes = notes.into_iter().flatten().collect();
+    Answer {
+        text,
+        sources,
+        model: reply.model,
+        by_starter: reply.passages_read.is_some(),
+        notes,
+        provenance: prompt.provenance,
+    }
+}
+
+fn paragraphs(first: &str, second: &str) -> String {
+    if first.is_empty() || second.is_empty() { [first, second].concat() } else { format!("{first}\n\n{second}") }
+}

@@ -1,0 +1,85 @@
+//! Stopping, redoing and clearing. None of it waits for the conversation's queue to be free of a model.
+
+use anyhow::{Context, Result, ensure};
+use matins_config::say;
+use matins_store::{Audience, Provenance, Run};
+
+use crate::turn::{Task, TurnInput};
+use crate::{Assistant, Caller};
+
+/// What can be done to a reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Control {
+    Stop,
+    Regenerate,
+    Summarise,
+}
+
+impl Assistant {
+    /// Stops the running turn and those that wait. Gives a sentence that says what happened.
+    pub async fn stop(&self, caller: Caller, conversation: &str) -> Result<String> {
+        caller.person()?;
+        Ok(if self.stop_runs(conversation, |_| true).await? { say!("stop-done") } else { say!("stop-nothing") })
+    }
+
+    /// Starts the conversation afresh, with no model call. What was said stays searchable.
+    pub async fn clear(&self, caller: Caller, conversation: &str) -> Result<String> {
+        caller.person()?;
+        self.store.leave_history_behind(conversation, None).await?;
+        Ok(say!("clear-done"))
+    }
+
+    /// Acts on the reply that was sent as `message`, in `destination`, which `readers` can see now.
+    /// A second press while the first is being carried out does nothing.
+    pub async fn control(
+        &self,
+        caller: Caller,
+        control: Control,
+        message: &str,
+        destination: &str,
+        readers: Audience,
+    ) -> Result<()> {
+        let person = caller.person()?;
+        let letter = self.store.letter_sent_as(message).await?;
+        if control == Control::Stop && letter.is_none() {
+            // The message can be seen a moment before its id is stored.
+            return self.stop_runs(destination, |run| run.attempts > 0).await.map(drop);
+        }
+        let subject = self.store.run(letter.with_context(|| say!("control-unknown-reply"))?.envelope.subject).await?;
+        let (conversation, original) = (subject.lane.clone().unwrap_or_default(), TurnInput::of(&subject)?);
+        let destination = destination.to_owned();
+        let input = match control {
+            Control::Stop => {
+                let writes_it = |run: &Run| TurnInput::of(run).is_ok_and(|input| input.subject(run) == subject.id);
+                return self.stop_runs(&conversation, writes_it).await.map(drop);
+            }
+            Control::Regenerate => TurnInput { rewrites: Some(subject.id), destination, ..original },
+            Control::Summarise => TurnInput {
+                task: Task::Summarise(subject.id),
+                rewrites: None,
+                destination,
+                reply_to: Some(message.to_owned()),
+            },
+        };
+        ensure!(
+            input.task != Task::Answer || !self.asked_in(subject.id).await?.is_empty(),
+            say!("control-question-deleted")
+        );
+
+        // The key is the same for presses that come before the run for an earlier one has ended.
+        let key = format!("{control:?} {} after {}", subject.id, self.store.count_finished_children(subject.id).await?);
+        let mut run = input.into_run(key, person, &conversation, Provenance::household(readers));
+        run.parent = Some(subject.id);
+        self.engine.enqueue(&run).await.map(drop)
+    }
+
+    /// False if there was nothing to stop.
+    pub(crate) async fn stop_runs(&self, conversation: &str, chosen: impl Fn(&Run) -> bool) -> Result<bool> {
+        let runs: Vec<_> = self.store.open_runs(conversation).await?.into_iter().filter(chosen).collect();
+        // Last first, so that none can start in the place of one that has just been stopped.
+        for run in runs.iter().rev() {
+            self.engine.stop(run.id).await?;
+        }
+        Ok(!runs.is_empty())
+    }
+}

@@ -1,0 +1,105 @@
+//! Searching, remembering and indexing, when a person asks for it directly.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use anyhow::{Context, Result, ensure};
+use matins_agent::passage_detail;
+use matins_config::say;
+use matins_rag::{IndexReport, Memory};
+use matins_store::{PassageKind, Provenance, RunId, Store};
+use serde::{Deserialize, Serialize};
+
+use crate::request::Reporter;
+use crate::{Assistant, Caller, Progress};
+
+const MAX_HITS: usize = 1000;
+const LONGEST_NOTE: usize = 20_000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Found {
+    pub source: String,
+    pub text: String,
+    pub score: f32,
+    pub kind: PassageKind,
+    /// The heading within a file; the author and date of anything else.
+    pub detail: String,
+}
+
+impl Assistant {
+    /// The results are for the caller's eyes only.
+    pub async fn search(&self, caller: Caller, query: &str, limit: usize) -> Result<Vec<Found>> {
+        ensure!((1..=MAX_HITS).contains(&limit), say!("search-bad-limit", limit = MAX_HITS));
+        let hits = self.memory.search(query, &caller.alone()?, &HashSet::new(), limit).await?;
+        let found = |hit: matins_rag::Hit| Found {
+            detail: passage_detail(&hit.passage, &self.agent.zone),
+            source: hit.passage.source,
+            text: hit.passage.text,
+            score: hit.score,
+            kind: hit.passage.kind,
+        };
+        Ok(hits.into_iter().map(found).collect())
+    }
+
+    /// Keeps a private note. Gives a sentence that says so.
+    pub async fn remember(&self, caller: Caller, text: &str) -> Result<String> {
+        let is_new = add_note(&self.store, &self.memory, text, None, &Provenance::household(caller.alone()?)).await?;
+        Ok(if is_new { say!("remember-done") } else { say!("remember-known") })
+    }
+
+    /// What is indexed is private to the caller.
+    pub(crate) async fn index(
+        &self,
+        caller: Caller,
+        paths: &[PathBuf],
+        wait: bool,
+        report: Reporter<'_>,
+    ) -> Result<IndexReport> {
+        let indexed = self.memory.index(paths, &Provenance::household(caller.alone()?)).await?;
+        if wait {
+            let (total, done) = (self.store.memory_counts().await?.waiting_for_vectors, AtomicU64::new(0));
+            let progress = |batch: usize| {
+                let done = done.fetch_add(batch as u64, Ordering::Relaxed) + batch as u64;
+                report(Progress::Embedding { done: done.min(total), total });
+            };
+            self.memory.catch_up(&progress).await.with_context(|| say!("index-keywords-only"))?;
+        }
+        Ok(indexed)
+    }
+}
+
+/// A source as a person would name it.
+pub fn source_label(kind: PassageKind, source: &str, detail: &str) -> String {
+    let name = match kind {
+        PassageKind::File => source.to_owned(),
+        PassageKind::Note => say!("source-note"),
+        PassageKind::Said | PassageKind::Reply => say!("source-conversation"),
+    };
+    if detail.is_empty() { name } else { format!("{name} ({detail})") }
+}
+
+/// The start of a passage, on one line.
+pub fn excerpt(text: &str, characters: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line,
+    }
+}
+
+/// False if it was known already.
+pub(crate) async fn add_note(
+    store: &Store,
+    memory: &Memory,
+    text: &str,
+    run: Option<RunId>,
+    provenance: &Provenance,
+) -> Result<bool> {
+    let text = text.trim();
+    ensure!(!text.is_empty(), say!("remember-empty"));
+    ensure!(text.chars().count() <= LONGEST_NOTE, say!("remember-too-long", limit = LONGEST_NOTE));
+    let is_new = store.add_note(text, run, provenance, &crate::admit::chunks("", text.to_owned()).await?).await?;
+    memory.notice_changes();
+    Ok(is_new)
+}

@@ -1,0 +1,119 @@
+//! How Matins is doing, and what it has used.
+
+use std::sync::PoisonError;
+use std::time::Duration;
+
+use anyhow::Result;
+use matins_config::say;
+use matins_models::Choice;
+use matins_store::{MemoryCounts, Millis, Usage};
+use serde::{Deserialize, Serialize};
+
+use crate::{Assistant, Caller};
+
+/// The period that usage is reported for, unless another is asked for.
+pub const USAGE_DAYS: u32 = 30;
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Link {
+    Off,
+    Connecting,
+    Connected,
+    Reconnecting,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Presence {
+    /// False when the data folder is held only for the length of a command.
+    pub serving: bool,
+    pub discord: Link,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub version: String,
+    #[serde(flatten)]
+    pub presence: Presence,
+    pub model: Choice,
+    pub memory: MemoryCounts,
+    pub open_runs: u64,
+    pub replies_waiting: u64,
+    pub replies_refused: u64,
+}
+
+impl Assistant {
+    pub fn set_discord(&self, link: Link) {
+        self.presence.lock().unwrap_or_else(PoisonError::into_inner).discord = link;
+    }
+
+    /// Which model answers, and why.
+    pub async fn model_choice(&self) -> Choice {
+        self.agent.models.choice().await
+    }
+
+    pub async fn status(&self, caller: Caller) -> Result<Status> {
+        caller.person()?;
+        let presence = *self.presence.lock().unwrap_or_else(PoisonError::into_inner);
+        let (replies_waiting, replies_refused) = self.store.count_unsent_letters().await?;
+        Ok(Status {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            presence,
+            model: self.model_choice().await,
+            memory: self.store.memory_counts().await?,
+            open_runs: self.store.count_open_runs().await?,
+            replies_waiting,
+            replies_refused,
+        })
+    }
+
+    pub async fn usage(&self, caller: Caller, days: u32) -> Result<Vec<Usage>> {
+        caller.person()?;
+        self.store.usage(Millis::now().minus(DAY * days)).await
+    }
+}
+
+impl Status {
+    pub fn lines(&self) -> Vec<String> {
+        let MemoryCounts { files, passages, waiting_for_vectors } = self.memory;
+        let discord = match self.presence.discord {
+            Link::Off => say!("status-discord-off"),
+            Link::Connecting => say!("status-discord-connecting"),
+            Link::Connected => say!("status-discord-connected"),
+            Link::Reconnecting => say!("status-discord-reconnecting"),
+        };
+        let lines = [
+            Some(if self.presence.serving {
+                say!("status-serving", version = self.version)
+            } else {
+                say!("status-not-serving", version = self.version)
+            }),
+            Some(discord),
+            Some(self.model.sentence.clone()),
+            Some(say!("status-memory", count = passages, files = files)),
+            (waiting_for_vectors > 0).then(|| say!("status-embedding", count = waiting_for_vectors)),
+            (self.open_runs > 0).then(|| say!("status-open-runs", count = self.open_runs)),
+            (self.replies_waiting > 0).then(|| say!("status-replies-waiting", count = self.replies_waiting)),
+            (self.replies_refused > 0).then(|| say!("status-replies-refused", count = self.replies_refused)),
+        ];
+        lines.into_iter().flatten().collect()
+    }
+}
+
+pub fn usage_lines(usage: &[Usage], days: u32) -> Vec<String> {
+    let line = |model: &Usage| {
+        let input = model.input_tokens + model.cache_read_tokens + model.cache_write_tokens;
+        say!(
+            "usage-model",
+            model = model.model,
+            count = model.calls,
+            failed = model.failed,
+            input = input,
+            cached = model.cache_read_tokens,
+            output = model.output_tokens
+        )
+    };
+    let heading = if usage.is_empty() { say!("usage-none", count = days) } else { say!("usage-heading", count = days) };
+    [heading].into_iter().chain(usage.iter().map(line)).collect()
+}

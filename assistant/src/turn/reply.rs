@@ -1,0 +1,150 @@
+//! However a turn ends, the person who asked gets a reply.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use matins_agent::{Answer, passage_detail, without_citations};
+use matins_config::say;
+use matins_models::ModelError;
+use matins_outbox::{Citation, Kind, Letter};
+use matins_scheduler::Outcome;
+use matins_store::{Content, Envelope, MessageId, Millis, NewMessage, Passage, Provenance, Wait};
+
+use super::Turn;
+use super::live::Shown;
+
+/// How long after the question a busy model is still waited for.
+const PATIENCE: Duration = Duration::from_secs(60 * 60);
+const STARTER_MARK: &str = "starter-explained";
+
+pub(super) enum Ending {
+    Answered {
+        answer: Answer,
+        asked: Vec<MessageId>,
+    },
+    Busy {
+        retry_after: Duration,
+        sentence: String,
+    },
+    Failed(String),
+    Stopped,
+    /// The question was deleted.
+    Withdrawn,
+}
+
+impl From<ModelError> for Ending {
+    fn from(error: ModelError) -> Self {
+        match error {
+            ModelError::Busy { retry_after, sentence } => Self::Busy { retry_after, sentence },
+            error => Self::Failed(error.to_string()),
+        }
+    }
+}
+
+impl Turn<'_> {
+    pub(super) async fn end(&self, ending: Ending, shown: Option<Shown>) -> Result<Outcome> {
+        match ending {
+            Ending::Answered { answer, asked } => {
+                self.deliver(answer, &asked).await.map(|()| Outcome::Done("answered"))
+            }
+            Ending::Busy { retry_after, .. }
+                if Millis::now().since(self.running.run.created_at) + retry_after < PATIENCE =>
+            {
+                let note = say!("turn-busy", count = retry_after.as_secs().div_ceil(60).max(1));
+                self.assistant.outbox.draft(&self.envelope, Letter::new(Kind::Writing, "").with_note(note));
+                Ok(Outcome::Parked(Wait::Time(Millis::now().plus(retry_after))))
+            }
+            Ending::Busy { sentence, .. } | Ending::Failed(sentence) => {
+                tracing::warn!(run.id = %self.running.run.id, "no model gave an answer");
+                self.send_without_answer(sentence).await.map(|()| Outcome::Failed("no model gave an answer"))
+            }
+            Ending::Stopped => self.send_stopped(shown).await.map(|()| Outcome::Done("stopped")),
+            Ending::Withdrawn => {
+                if !self.input.is_fresh_question() {
+                    self.send_without_answer(say!("control-question-deleted")).await?;
+                }
+                Ok(Outcome::Done("the message was deleted"))
+            }
+        }
+    }
+
+    pub(super) async fn tell(&self, sentence: &str) -> Result<Outcome> {
+        self.assistant.outbox.send(&self.envelope, &Letter::new(Kind::Notice, sentence)).await?;
+        Ok(Outcome::Done("it was told why there is no answer"))
+    }
+
+    async fn deliver(&self, answer: Answer, asked: &[MessageId]) -> Result<()> {
+        let Answer { text, sources, model, by_starter, mut notes, provenance } = answer;
+        let store = &self.assistant.store;
+        let explains_starter = by_starter && store.mark::<bool>(STARTER_MARK).await?.is_none();
+        notes.extend(explains_starter.then(|| say!("turn-starter")));
+
+        let numbers: Vec<_> = sources.iter().filter_map(|(number, _)| *number).collect();
+        self.remember(without_citations(&text, &numbers), asked, &provenance).await?;
+        let cite = |(number, passage): (_, Passage)| Citation {
+            number,
+            detail: passage_detail(&passage, &self.assistant.agent.zone),
+            kind: passage.kind,
+            source: passage.source,
+            text: passage.text,
+            quoted: by_starter,
+        };
+        self.send(
+            &Letter {
+                kind: Kind::Answer,
+                text,
+                sources: sources.into_iter().map(cite).collect(),
+                notes,
+                model: Some(model),
+            },
+            provenance,
+        )
+        .await?;
+        if explains_starter {
+            store.set_mark(STARTER_MARK, &true).await?;
+        }
+        Ok(())
+    }
+
+    async fn send_stopped(&self, shown: Option<Shown>) -> Result<()> {
+        let Some((text, provenance)) = shown else { return self.send_without_answer(say!("turn-stopped")).await };
+        if self.input.task != super::Task::Answer || !self.assistant.asked_in(self.subject).await?.is_empty() {
+            self.remember(text.clone(), &[], &provenance).await?;
+        }
+        self.send(&Letter::new(Kind::Answer, text).with_note(say!("turn-stopped")), provenance).await
+    }
+
+    /// A failed attempt to regenerate a reply leaves the earlier text in place.
+    async fn send_without_answer(&self, sentence: String) -> Result<()> {
+        match self.assistant.store.turn_messages(self.subject).await?.pop().filter(|message| message.person.is_none()) {
+            Some(earlier) => {
+                self.send(&Letter::new(Kind::Answer, earlier.content.text).with_note(sentence), earlier.provenance)
+                    .await
+            }
+            None => {
+                self.send(&Letter::new(Kind::Failure, "").with_note(sentence), self.envelope.provenance.clone()).await
+            }
+        }
+    }
+
+    async fn send(&self, letter: &Letter, provenance: Provenance) -> Result<()> {
+        self.assistant.outbox.send(&Envelope { provenance, ..self.envelope.clone() }, letter).await
+    }
+
+    async fn remember(&self, text: String, asked: &[MessageId], provenance: &Provenance) -> Result<()> {
+        let author = say!("author-matins");
+        let reply = NewMessage {
+            conversation: self.conversation.to_owned(),
+            external_id: None,
+            person: None,
+            chunks: crate::admit::chunks(&author, text.clone()).await?,
+            author,
+            content: Content { text, ..Content::default() },
+            sent_at: Millis::now(),
+            provenance: provenance.clone(),
+        };
+        self.assistant.store.save_reply(self.subject, asked, &reply).await?;
+        self.assistant.memory.notice_changes();
+        Ok(())
+    }
+}

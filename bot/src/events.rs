@@ -1,0 +1,93 @@
+//! Sends each gateway event to what deals with it: in order within a channel, and channels side by side.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+use matins_config::say;
+use serenity::all::{ChannelId, Event, Interaction};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use crate::gateway::Delivery;
+use crate::route::DiscordRoute;
+use crate::{Bot, SCHEME, buttons, catch_up, commands};
+
+pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<Delivery>) -> Result<()> {
+    let (mut latest, mut attached) = (HashMap::<ChannelId, JoinHandle<()>>::new(), false);
+    while let Some(Delivery { context, event, shards }) = events.recv().await {
+        let channel = match &event {
+            Event::MessageCreate(created) if created.message.author.id == bot.owner => created.message.channel_id,
+            Event::MessageUpdate(updated) if updated.author.as_ref().is_none_or(|author| author.id == bot.owner) => {
+                updated.channel_id
+            }
+            Event::MessageDelete(deleted) => deleted.channel_id,
+            Event::MessageDeleteBulk(deleted) => deleted.channel_id,
+            Event::Ready(ready) => {
+                tracing::info!(servers = ready.ready.guilds.len(), "connected to Discord as {}", ready.ready.user.name);
+                if ready.ready.guilds.is_empty() {
+                    tracing::warn!("{}", say!("discord-invite", url = bot.invite_url()));
+                }
+                if !std::mem::replace(&mut attached, true) {
+                    bot.assistant.attach(SCHEME, Arc::new(DiscordRoute(bot.clone()))).await?;
+                }
+                bot.catching_up.after_new_session(ready.ready.guilds.iter().map(|guild| guild.id));
+                continue;
+            }
+            Event::GuildCreate(created) => {
+                catch_up::meet_guild(&bot, &created.guild).await;
+                continue;
+            }
+            Event::ChannelUpdate(_) | Event::GuildRoleUpdate(_) => {
+                bot.shared.forget();
+                continue;
+            }
+            Event::InteractionCreate(created) => {
+                match created.interaction.clone() {
+                    Interaction::Component(click) => tokio::spawn(buttons::pressed(bot.clone(), context, click)),
+                    interaction => tokio::spawn(commands::run(bot.clone(), context, shards, interaction)),
+                };
+                continue;
+            }
+            _ => continue,
+        };
+        latest.retain(|_, task| !task.is_finished());
+        let (bot, before) = (bot.clone(), latest.remove(&channel));
+        let task = async move {
+            if let Some(before) = before {
+                let _ = before.await;
+            }
+            if let Err(error) = message_event(&bot, event).await {
+                tracing::error!(channel.id = %channel, "a message could not be stored, so it will be fetched again: {error:#}");
+                bot.catching_up.after_fault();
+            }
+        };
+        latest.insert(channel, tokio::spawn(task));
+    }
+    Ok(())
+}
+
+async fn message_event(bot: &Bot, event: Event) -> Result<()> {
+    match event {
+        Event::MessageCreate(created) => {
+            let incoming = bot.incoming(&created.message).await?;
+            bot.assistant.receive(incoming.into_iter().collect()).await?;
+        }
+        Event::MessageUpdate(updated) => {
+            let (content, mentions) = (updated.content.unwrap_or_default(), updated.mentions.unwrap_or_default());
+            let is_known = bot.edited(updated.id, &content, &mentions, updated.edited_timestamp).await?;
+            if !is_known && mentions.iter().any(|user| user.id == bot.me()) {
+                // The edit added the mention that was forgotten.
+                bot.catching_up.soon();
+            }
+        }
+        Event::MessageDelete(deleted) => bot.assistant.deleted(&deleted.message_id.to_string()).await?,
+        Event::MessageDeleteBulk(deleted) => {
+            for id in deleted.ids {
+                bot.assistant.deleted(&id.to_string()).await?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,164 @@
+//! Discord. The only crate that sees gateway events; it never knows SQL or a prompt.
+
+mod buttons;
+mod catch_up;
+mod channels;
+mod commands;
+mod events;
+mod gateway;
+mod history;
+mod inbound;
+mod marks;
+mod render;
+mod rest;
+mod route;
+
+use std::sync::{Arc, RwLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use matins_assistant::{Assistant, Caller, Link};
+use matins_config::{Config, DiscordSettings, say};
+use serde_json::json;
+use serenity::all::{ApplicationFlags, Cache, ChannelId, CurrentApplicationInfo, PrivateChannel, UserId};
+use tokio::sync::{OnceCell, mpsc};
+
+use marks::Marks;
+use rest::{Rest, RestError};
+
+const SCHEME: &str = "discord";
+const TOKEN: &str = "DISCORD_TOKEN";
+/// React, view, send, embed, attach, read history, create public threads and send in threads.
+const INVITE_PERMISSIONS: u64 = 309_237_763_136;
+
+struct Bot {
+    assistant: Arc<Assistant>,
+    settings: DiscordSettings,
+    rest: Rest,
+    marks: Marks,
+    application: CurrentApplicationInfo,
+    owner: UserId,
+    owner_dm: OnceCell<ChannelId>,
+    /// Replaced with each gateway client.
+    cache: RwLock<Arc<Cache>>,
+    shared: channels::KnownShared,
+    catching_up: catch_up::Requests,
+}
+
+pub fn is_configured(config: &Config) -> bool {
+    config.secrets.get(TOKEN).is_some()
+}
+
+/// Serves Discord until dropped. It returns only with a fault that a person has to fix, as one sentence.
+pub async fn serve(config: &Config, assistant: Arc<Assistant>) -> Result<()> {
+    assistant.set_discord(Link::Connecting);
+    let ended = connect_and_serve(config, assistant.clone()).await;
+    assistant.set_discord(Link::Off);
+    ended
+}
+
+async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result<()> {
+    let token = config.secrets.get(TOKEN).with_context(|| say!("discord-bad-token"))?;
+    let rest = Rest::new(&token, config.secrets.get("DISCORD_API_URL"))?;
+    let (application, address) = tokio::try_join!(
+        patiently(|| rest.get::<CurrentApplicationInfo>("/oauth2/applications/@me")),
+        gateway::look_up(&rest)
+    )?;
+    let owner =
+        application.team.as_ref().map(|team| team.owner_user_id).or(application.owner.as_ref().map(|owner| owner.id));
+    let bot = Arc::new(Bot {
+        marks: Marks::new(assistant.store().clone(), application.id),
+        owner: owner.with_context(|| say!("discord-no-owner"))?,
+        settings: config.settings.discord.clone(),
+        owner_dm: OnceCell::new(),
+        cache: RwLock::default(),
+        shared: channels::KnownShared::default(),
+        catching_up: catch_up::Requests::default(),
+        application,
+        assistant,
+        rest,
+    });
+    if !bot.reads_content() {
+        tracing::warn!("{}", say!("discord-no-content-intent"));
+    }
+    // Before connecting, so that the first start knows where the history ends. Catching up tries again.
+    let _ = bot.owner_dm().await;
+
+    let (sender, events) = mpsc::unbounded_channel();
+    tokio::select! {
+        fault = gateway::stay_connected(&bot, address, sender) => fault,
+        fault = events::handle(bot.clone(), events) => fault,
+        never = catch_up::keep_up(&bot) => match never {},
+        never = commands::sync(&bot) => match never {},
+    }
+}
+
+/// Outlasts an outage, as at boot before the network is up. Only a refused token ends it.
+async fn patiently<T, F: Future<Output = Result<T, RestError>>>(request: impl Fn() -> F) -> Result<T> {
+    let mut pause = Duration::from_secs(1);
+    loop {
+        match request().await {
+            Ok(value) => return Ok(value),
+            Err(RestError::Refused { status: 401, .. }) => bail!(say!("discord-bad-token")),
+            Err(error) => tracing::warn!(wait_ms = pause.as_millis(), "{}", say!("discord-unreachable", cause = error)),
+        }
+        tokio::time::sleep(pause).await;
+        pause = (pause * 2).min(Duration::from_secs(30));
+    }
+}
+
+impl Bot {
+    fn cache(&self) -> Arc<Cache> {
+        self.cache.read().unwrap_or_else(std::sync::PoisonError::into_inner).clone()
+    }
+
+    /// Known once a gateway session has begun.
+    fn me(&self) -> UserId {
+        self.cache().current_user().id
+    }
+
+    fn caller(&self, user: UserId) -> Caller {
+        if user == self.owner { Caller::Owner } else { Caller::Stranger }
+    }
+
+    fn has_flag(&self, any_of: ApplicationFlags) -> bool {
+        self.application.flags.is_some_and(|flags| flags.intersects(any_of))
+    }
+
+    fn reads_content(&self) -> bool {
+        self.has_flag(ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED)
+    }
+
+    fn invite_url(&self) -> String {
+        format!(
+            "https://discord.com/oauth2/authorize?client_id={}&scope=bot+applications.commands&permissions={INVITE_PERMISSIONS}",
+            self.application.id
+        )
+    }
+
+    /// Bots cannot list their DMs, so the channel is opened once and remembered.
+    async fn owner_dm(&self) -> Result<ChannelId, RestError> {
+        let open = async || {
+            if let Some(known) = self.marks.dm(self.owner).await? {
+                return Ok(known);
+            }
+            let channel: PrivateChannel =
+                self.rest.post("/users/@me/channels", &json!({ "recipient_id": self.owner })).await?;
+            self.marks.set_cursor(channel.id, channel.last_message_id.map_or(0, |id| id.get())).await?;
+            self.marks.set_dm(self.owner, channel.id).await?;
+            Ok(channel.id)
+        };
+        self.owner_dm.get_or_try_init(open).await.copied()
+    }
+}
+
+fn address(channel: ChannelId) -> String {
+    format!("{SCHEME}:{channel}")
+}
+
+fn channel_at(address: &str) -> Result<ChannelId> {
+    address
+        .strip_prefix(SCHEME)
+        .and_then(|rest| rest.strip_prefix(':')?.parse().ok())
+        .with_context(|| format!("{address} is no Discord channel"))
+}

@@ -1,0 +1,87 @@
+//! Discord has no tables. A narrow one is aligned in a code block, and a wide one becomes a list.
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use unicode_width::UnicodeWidthStr;
+
+/// Wider code wraps on a phone, and the columns are lost.
+const WIDEST: usize = 56;
+const GAP: &str = "  ";
+
+#[derive(Default)]
+struct Table<'a> {
+    rows: Vec<Vec<Cell<'a>>>,
+    has_links: bool,
+}
+
+struct Cell<'a> {
+    markdown: &'a str,
+    plain: String,
+}
+
+pub(super) fn make_readable(text: &str) -> String {
+    let (mut readable, mut copied, mut table) = (String::new(), 0, None::<Table<'_>>);
+    for (event, span) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
+        match (event, &mut table) {
+            (Event::Start(Tag::Table(_)), _) => table = Some(Table::default()),
+            (Event::Start(Tag::TableHead | Tag::TableRow), Some(table)) => table.rows.push(Vec::new()),
+            (Event::Start(Tag::TableCell), Some(table)) => table
+                .rows
+                .last_mut()
+                .into_iter()
+                .for_each(|row| row.push(Cell { markdown: text[span.clone()].trim(), plain: String::new() })),
+            (Event::Start(Tag::Link { .. } | Tag::Image { .. }), Some(table)) => table.has_links = true,
+            (Event::Text(words) | Event::Code(words) | Event::InlineHtml(words), Some(table)) => {
+                table
+                    .rows
+                    .last_mut()
+                    .and_then(|row| row.last_mut())
+                    .into_iter()
+                    .for_each(|cell| cell.plain.push_str(&words));
+            }
+            (Event::End(TagEnd::Table), Some(done)) => {
+                readable.push_str(&text[copied..span.start]);
+                readable.push_str(&done.aligned().unwrap_or_else(|| done.listed()));
+                (copied, table) = (span.end, None);
+            }
+            _ => {}
+        }
+    }
+    readable + &text[copied..]
+}
+
+impl Table<'_> {
+    /// `None` if it is too wide, or has links, which a code block would break.
+    fn aligned(&self) -> Option<String> {
+        let column_width = |column: usize| {
+            self.rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.plain.width()).max().unwrap_or(0)
+        };
+        let widths: Vec<_> = (0..self.rows.first()?.len()).map(column_width).collect();
+        let total = widths.iter().map(|width| width + GAP.len()).sum::<usize>().saturating_sub(GAP.len());
+        let line = |row: &Vec<Cell<'_>>| {
+            let cells: Vec<_> = row
+                .iter()
+                .zip(&widths)
+                .map(|(cell, width)| format!("{}{}", cell.plain, " ".repeat(width - cell.plain.width())))
+                .collect();
+            cells.join(GAP).trim_end().to_owned()
+        };
+        let mut lines: Vec<_> = self.rows.iter().map(line).collect();
+        lines.insert(1, "-".repeat(total));
+        (total <= WIDEST && !self.has_links).then(|| format!("```\n{}\n```\n", lines.join("\n")))
+    }
+
+    fn listed(&self) -> String {
+        let Some((head, body)) = self.rows.split_first() else { return String::new() };
+        if body.is_empty() {
+            return head.iter().map(|name| format!("- {}\n", name.markdown)).collect();
+        }
+        let mut list = String::new();
+        for row in body {
+            for (at, (name, cell)) in head.iter().zip(row).filter(|(_, cell)| !cell.markdown.is_empty()).enumerate() {
+                let name = if name.plain.is_empty() { String::new() } else { format!("**{}:** ", name.plain) };
+                list.push_str(&format!("{}- {name}{}\n", if at == 0 { "" } else { "  " }, cell.markdown));
+            }
+        }
+        list
+    }
+}

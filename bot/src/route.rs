@@ -1,0 +1,173 @@
+//! Discord as one of the outbox's routes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::anyhow;
+use async_trait::async_trait;
+use matins_config::say;
+use matins_outbox::{Letter, Piece, Posted, Route, RouteError};
+use matins_store::Audience;
+use reqwest::Method;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+use serenity::all::ChannelId;
+
+use crate::channels::is_thread;
+use crate::history::{PAGE, history};
+use crate::rest::{RestError, unless_refused};
+use crate::{Bot, address, channel_at, render};
+
+/// Discord allows about five edits in five seconds.
+const BETWEEN_DRAFTS: Duration = Duration::from_millis(1200);
+const PAGES_SEARCHED: usize = 50;
+
+const UNKNOWN_CHANNEL: u32 = 10_003;
+const UNKNOWN_MESSAGE: u32 = 10_008;
+const TOO_MANY_OLD_EDITS: u32 = 30_046;
+const NO_ACCESS: u32 = 50_001;
+const NO_DM: [u32; 2] = [50_007, 50_278];
+const NO_PERMISSION: u32 = 50_013;
+const ARCHIVED: u32 = 50_083;
+const LOCKED: u32 = 160_005;
+
+pub(crate) struct DiscordRoute(pub Arc<Bot>);
+
+#[derive(Deserialize)]
+struct Created {
+    id: String,
+}
+
+impl DiscordRoute {
+    fn explain(&self, id: ChannelId, error: RestError) -> RouteError {
+        let (status, code) = match error {
+            RestError::Refused { status, code } => (status, code),
+            RestError::Unavailable(error) => return RouteError::Unavailable(error),
+        };
+        let (channel, in_thread) =
+            (format!("<#{id}>"), self.0.cached_channel(id).is_some_and(|channel| is_thread(&channel)));
+        RouteError::Refused(match code {
+            UNKNOWN_MESSAGE => return RouteError::Gone,
+            // The letter waits for a start with a working token.
+            _ if status == 401 => return anyhow!(say!("discord-bad-token")).into(),
+            TOO_MANY_OLD_EDITS => return anyhow!("too many old messages were edited").into(),
+            UNKNOWN_CHANNEL => say!("discord-channel-gone"),
+            NO_ACCESS => say!("discord-missing-permission", channel = channel, permission = "View Channel"),
+            NO_PERMISSION => say!(
+                "discord-missing-permission",
+                channel = channel,
+                permission = if in_thread { "Send Messages in Threads" } else { "Send Messages" }
+            ),
+            ARCHIVED | LOCKED => say!("discord-thread-locked", channel = channel),
+            _ if NO_DM.contains(&code) => say!("discord-no-dm"),
+            _ => say!("discord-refused", channel = channel, status = status, code = code),
+        })
+    }
+
+    async fn change(
+        &self,
+        method: Method,
+        destination: &str,
+        id: &str,
+        body: Option<&Value>,
+    ) -> Result<(), RouteError> {
+        let (rest, channel) = (&self.0.rest, channel_at(destination)?);
+        let path = format!("/channels/{channel}/messages/{id}");
+        let mut changed = rest.request::<IgnoredAny>(method.clone(), &path, body).await;
+        if let Err(RestError::Refused { code: ARCHIVED, .. }) = changed {
+            let reopened = rest
+                .request::<IgnoredAny>(
+                    Method::PATCH,
+                    &format!("/channels/{channel}"),
+                    Some(&json!({ "archived": false })),
+                )
+                .await;
+            changed = match reopened {
+                Ok(_) => rest.request(method, &path, body).await,
+                Err(error) => Err(error),
+            };
+        }
+        changed.map(drop).map_err(|error| self.explain(channel, error))
+    }
+}
+
+#[async_trait]
+impl Route for DiscordRoute {
+    async fn readers(&self, destination: &str) -> Result<Audience, RouteError> {
+        let channel = channel_at(destination)?;
+        self.0.readers(channel).await.map_err(|error| self.explain(channel, error))
+    }
+
+    fn render(&self, letter: &Letter) -> Vec<Piece> {
+        render::pieces(letter)
+    }
+
+    /// One edit is always left for the finished answer.
+    fn draft_pause(&self, destination: &str) -> Duration {
+        let spare = channel_at(destination)
+            .map(|channel| self.0.rest.wait_for_spare(&Method::PATCH, &format!("/channels/{channel}/messages/0")));
+        spare.unwrap_or_default().max(BETWEEN_DRAFTS)
+    }
+
+    async fn post(
+        &self,
+        destination: &str,
+        piece: &Piece,
+        nonce: &str,
+        reply_to: Option<&str>,
+    ) -> Result<String, RouteError> {
+        let (bot, channel) = (&self.0, channel_at(destination)?);
+        let (path, mut body) = (format!("/channels/{channel}/messages"), render::body(piece));
+        (body["nonce"], body["enforce_nonce"]) = (nonce.into(), true.into());
+        if let Some(question) =
+            reply_to.filter(|question| bot.owner_dm.get() != Some(&channel) && *question != channel.to_string())
+        {
+            let mut referring = body.clone();
+            referring["message_reference"] = json!({ "message_id": question, "fail_if_not_exists": false });
+            // A reference needs permission to read the history, and the answer matters more.
+            if let Some(Created { id }) =
+                unless_refused(bot.rest.post(&path, &referring).await).map_err(|error| self.explain(channel, error))?
+            {
+                return Ok(id);
+            }
+        }
+        bot.rest.post(&path, &body).await.map(|Created { id }| id).map_err(|error| self.explain(channel, error))
+    }
+
+    async fn edit(&self, destination: &str, id: &str, piece: &Piece) -> Result<(), RouteError> {
+        self.change(Method::PATCH, destination, id, Some(&render::body(piece))).await
+    }
+
+    async fn remove(&self, destination: &str, id: &str) -> Result<(), RouteError> {
+        self.change(Method::DELETE, destination, id, None).await
+    }
+
+    async fn posted_since(&self, destination: &str, after: Option<&str>) -> Result<Vec<Posted>, RouteError> {
+        let (channel, mut after, mut posted) =
+            (channel_at(destination)?, after.and_then(|id| id.parse().ok()), Vec::new());
+        for _ in 0..PAGES_SEARCHED {
+            let page = unless_refused(history(&self.0, channel, after).await)
+                .map_err(|error| self.explain(channel, error))?
+                .unwrap_or_default();
+            after = page.last().filter(|_| page.len() == PAGE).map(|(id, _)| *id);
+            let own =
+                page.into_iter().filter_map(|(_, message)| message).filter(|message| message.author.id == self.0.me());
+            posted.extend(own.map(|message| Posted { id: message.id.to_string(), text: message.content }));
+            if after.is_none() {
+                break;
+            }
+        }
+        Ok(posted)
+    }
+
+    async fn fallback(&self) -> Result<Option<String>, RouteError> {
+        Ok(unless_refused(self.0.owner_dm().await).map_err(anyhow::Error::from)?.map(address))
+    }
+
+    async fn show_working(&self, destination: &str) {
+        if let Ok(channel) = channel_at(destination) {
+            let _ = self.0.rest.post::<IgnoredAny>(&format!("/channels/{channel}/typing"), &json!({})).await;
+        }
+    }
+}

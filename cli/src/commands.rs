@@ -1,0 +1,117 @@
+//! The commands that make a request and print its result.
+
+use std::io::{IsTerminal, Read, stdin};
+use std::time::Instant;
+
+use anyhow::{Result, bail, ensure};
+use matins_assistant::{Found, IndexReport, Kind, Request, Response, excerpt, source_label, usage_lines};
+use matins_config::say;
+use serde_json::json;
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use crate::arguments::ClientCommand;
+use crate::chat;
+use crate::screen::{Screen, print_json, print_line};
+use crate::session::Session;
+
+/// More than a question may hold, so that endless input is refused rather than read.
+const LONGEST_INPUT: u64 = 4 << 20;
+const SKIPPED_LISTED: usize = 10;
+const EXCERPT: usize = 300;
+
+pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Result<()> {
+    let (request, days) = match command {
+        ClientCommand::Ask { text } => return ask(session, text.join(" "), json).await,
+        ClientCommand::Chat => return chat::run(session, json).await,
+        ClientCommand::Search { query, limit } => return search(session, query.join(" "), limit, json).await,
+        ClientCommand::Index { paths, no_wait } => (
+            Request::Index { paths: paths.iter().map(std::path::absolute).collect::<Result<_, _>>()?, wait: !no_wait },
+            0,
+        ),
+        ClientCommand::Remember { text } => (Request::Remember { text: text.join(" ") }, 0),
+        ClientCommand::Status => (Request::Status, 0),
+        ClientCommand::Usage { days } => (Request::Usage { days }, days),
+        ClientCommand::FetchModels => (Request::FetchModels, 0),
+    };
+    match Screen::new(json).request(session, request).await? {
+        Response::Indexed(report) => print_report(&report, json),
+        Response::Status(status) if json => print_json(&status),
+        Response::Status(status) => print_line(&status.lines().join("\n")),
+        Response::Usage(usage) if json => print_json(&usage),
+        Response::Usage(usage) => print_line(&usage_lines(&usage, days).join("\n")),
+        Response::Sentence(sentence) if json => print_json(&json!({ "result": sentence })),
+        Response::Sentence(sentence) => print_line(&sentence),
+        Response::Nothing | Response::Letter(_) | Response::Found(_) => Ok(()),
+    }
+}
+
+async fn ask(session: &Session, mut text: String, json: bool) -> Result<()> {
+    if text == "-" || text.is_empty() && !stdin().is_terminal() {
+        let mut bytes = Vec::new();
+        stdin().take(LONGEST_INPUT).read_to_end(&mut bytes)?;
+        text = matins_host::decode_text(&bytes);
+    }
+    let letter = Screen::new(json).ask(session, &chat::new_conversation(), text).await?;
+    ensure!(letter.kind != Kind::Failure, letter.notes.join("\n"));
+    Ok(())
+}
+
+async fn search(session: &Session, query: String, limit: usize, json: bool) -> Result<()> {
+    if query != "-" {
+        return search_one(session, query, limit, json).await;
+    }
+    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+    while let Some(line) = lines.next_segment().await? {
+        let query = matins_host::decode_text(&line).trim().to_owned();
+        if !query.is_empty() {
+            search_one(session, query, limit, json).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn search_one(session: &Session, query: String, limit: usize, json: bool) -> Result<()> {
+    let began = Instant::now();
+    let Response::Found(hits) = session.request(Request::Search { query: query.clone(), limit }, drop).await? else {
+        bail!(say!("holder-other-version"))
+    };
+    if json {
+        let hits: Vec<_> =
+            hits.iter().map(|hit| json!({ "source": hit.source, "text": hit.text, "score": hit.score })).collect();
+        return print_json(&json!({ "query": query, "ms": began.elapsed().as_micros() as f64 / 1e3, "hits": hits }));
+    }
+    if hits.is_empty() {
+        eprintln!("{}", say!("search-nothing"));
+    }
+    let show = |hit: &Found| {
+        print_line(&format!(
+            "{:.2}  {}\n      {}\n",
+            hit.score,
+            source_label(hit.kind, &hit.source, &hit.detail),
+            excerpt(&hit.text, EXCERPT)
+        ))
+    };
+    hits.iter().try_for_each(show)
+}
+
+fn print_report(report: &IndexReport, json: bool) -> Result<()> {
+    if json {
+        print_json(report)?;
+    } else {
+        for skipped in report.skipped.iter().take(SKIPPED_LISTED) {
+            eprintln!("{}", say!("index-skipped", path = skipped.path, reason = skipped.reason));
+        }
+        if report.skipped.len() > SKIPPED_LISTED {
+            eprintln!("{}", say!("index-skipped-more", count = report.skipped.len() - SKIPPED_LISTED));
+        }
+        print_line(&say!(
+            "index-done",
+            count = report.files,
+            chunks = report.chunks,
+            unchanged = report.unchanged,
+            removed = report.removed
+        ))?;
+    }
+    ensure!(report.files + report.unchanged + report.removed > 0, say!("index-nothing"));
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! Holds the data folder for good, and serves Discord from it.
+
+use std::future::pending;
+
+use anyhow::Result;
+use matins_assistant::Response;
+use matins_config::{Home, say};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::chat;
+use crate::holder::Holder;
+use crate::session::{Session, Waiting, try_call};
+use crate::socket::Call;
+
+pub async fn until_signalled(home: Home) -> Result<()> {
+    let holder = take_over(&home).await?;
+    let announce = async {
+        tracing::info!("{}", holder.assistant.model_choice().await.sentence);
+        if !matins_bot::is_configured(&holder.config) {
+            tracing::info!("{}", say!("serve-no-discord", path = home.secrets().display()));
+        }
+        pending().await
+    };
+    let result = tokio::select! {
+        result = discord(&holder) => result,
+        result = signalled(SignalKind::terminate()) => result,
+        result = signalled(SignalKind::interrupt()) => result,
+        never = announce => never,
+    };
+    holder.close().await;
+    result
+}
+
+/// If Matins is serving already, the prompt is simply its client.
+pub async fn with_prompt(home: Home, json: bool) -> Result<()> {
+    let session = Session::new(home.clone());
+    let status = try_call(&home, &Call::Request(matins_assistant::Request::Status), &mut drop).await?;
+    if matches!(status, Some(Response::Status(status)) if status.presence.serving) {
+        let result = chat::run(&session, json).await;
+        session.close().await;
+        return result;
+    }
+    let holder = take_over(&home).await?;
+    if matins_bot::is_configured(&holder.config) {
+        eprintln!("{}", say!("serve-with-prompt", path = home.log().display()));
+    } else {
+        eprintln!("{}", say!("serve-no-discord", path = home.secrets().display()));
+    }
+    // The prompt is still of use when Discord is not.
+    let serve = async {
+        if let Err(error) = discord(&holder).await {
+            tracing::error!("{error:#}");
+            eprintln!("\r{error:#}\r");
+        }
+        pending().await
+    };
+    let result = tokio::select! {
+        result = chat::run(&session, json) => result,
+        result = signalled(SignalKind::terminate()) => result,
+        never = serve => never,
+    };
+    holder.close().await;
+    result
+}
+
+async fn discord(holder: &Holder) -> Result<()> {
+    if !matins_bot::is_configured(&holder.config) {
+        return pending().await;
+    }
+    matins_bot::serve(&holder.config, holder.assistant.clone()).await
+}
+
+/// An error if another process is serving.
+async fn take_over(home: &Home) -> Result<Holder> {
+    let mut waiting = Waiting::default();
+    loop {
+        if let Some(holder) = Holder::try_start(home, true).await? {
+            return Ok(holder);
+        }
+        try_call(home, &Call::HandOver, &mut drop).await?;
+        waiting.pause().await;
+    }
+}
+
+async fn signalled(kind: SignalKind) -> Result<()> {
+    signal(kind)?.recv().await;
+    Ok(())
+}

@@ -1,0 +1,88 @@
+## The data folder and settings
+
+home-unknown = There is no home folder to keep data in: set MATINS_HOME.
+home-unusable = Cannot use { $path } as the data folder (MATINS_HOME sets another)
+secrets-bad-entry = Entry { $entry } is not of the form NAME=value.
+settings-bad-url = expected an address that starts with http:// or https://
+
+## Conversations
+
+author-matins = Matins
+author-owner = owner
+owner-only = Only this bot's owner can use it.
+ask-empty = There is no question: give it as an argument or on standard input.
+ask-too-long = The question is longer than { $limit } MB: save it as a file and use `matins index`.
+turn-busy = The model is busy, so I will answer here in { $count ->
+        [one] about a minute
+       *[other] about { $count } minutes
+    }.
+turn-stopped = Stopped.
+turn-offline = I was offline for more than a day and missed { $count ->
+        [one] your message. Ask again if you still want an answer.
+       *[other] { $count } messages from you. Ask again if you still want answers.
+    }
+turn-crashed = I could not answer because of a fault of my own ({ $cause }); try again, and see the log if it keeps happening.
+turn-starter = This answer is from the built-in starter model, which is small and often wrong. For a better one, set ANTHROPIC_API_KEY or OPENAI_API_KEY, start Ollama, or add a model to matins.toml, then restart Matins.
+answer-only-markup = The model kept writing tool calls that could not be read, so try again or choose a model that supports tools.
+answer-out-of-steps = The model was still calling tools after { $count } rounds, so try a narrower question.
+answer-question-shortened = The message was too long for the model, so it did not see the middle of it.
+answer-images-unseen = This model cannot see images; add one with the vision role to matins.toml.
+answer-cut-short = The model reached its length limit; ask it to go on.
+attachment-unsupported = I did not read { $name }: I can read images and text files.
+attachment-too-large = I did not read { $name }: it is larger than { $limit } MB.
+attachment-unreachable = I could not download { $name }, so send it again.
+reply-withheld = This answer came here because it draws on private memory, and others can now read the channel where you asked.
+stop-done = Stopped.
+stop-nothing = There is nothing to stop.
+clear-done = This conversation starts afresh. What was said can still be searched.
+control-unknown-reply = I no longer have that reply, so ask again.
+control-question-deleted = The message that this was about has been deleted, so ask again.
+
+## Memory
+
+remember-done = Remembered.
+remember-known = I already remember that.
+remember-empty = There is nothing to remember: the text is empty.
+remember-too-long = A note holds up to { $limit } characters: save longer text as a file and index it.
+search-bad-limit = The limit must be between 1 and { $limit }.
+search-nothing = Nothing was found.
+source-note = note
+source-conversation = conversation
+sources-cited = Sources
+sources-consulted = Consulted
+index-no-such-path = Cannot index { $path }
+index-keywords-only = The files can be found by keyword, but not yet by meaning
+index-unsupported = only Markdown and text files are read
+index-too-large = it is larger than { $limit } MB
+index-not-text = it is not text
+index-no-text = it has no text
+index-link = it is a link; index its target instead
+
+## Status and usage
+
+status-serving = Matins { $version } is serving.
+status-not-serving = Matins { $version } is not serving; `matins serve` starts it.
+status-discord-off = Discord is off.
+status-discord-connecting = Discord is connecting.
+status-discord-connected = Discord is connected.
+status-discord-reconnecting = Discord is reconnecting; missed messages will be answered.
+status-memory = Memory holds { $count ->
+        [one] 1 passage
+       *[other] { $count } passages
+    }. Files indexed: { $files }.
+status-embedding = Passages that can be found only by keyword so far: { $count }.
+status-open-runs = Turns running or waiting: { $count }.
+status-replies-waiting = Replies waiting to be sent: { $count }.
+status-replies-refused = Replies that Discord refused: { $count }.
+usage-none = No model was called in the last { $count ->
+        [one] day
+       *[other] { $count } days
+    }.
+usage-heading = Model use in the last { $count ->
+        [one] day
+       *[other] { $count } days
+    }:
+usage-model = { $model }: { $count ->
+        [one] 1 call
+       *[other] { $count } calls
+    } ({ $failed } failed), { $input } tokens in ({ $cached } from cache), { $output } out

@@ -1,0 +1,18 @@
+already-serving = Matins is already serving from this data folder, so stop that one first or set another MATINS_HOME.
+holder-busy = Waiting for another matins command to finish…
+holder-gone = The matins process that was doing this has stopped, so try again.
+holder-other-version = Another version of Matins is running from this data folder, so restart it.
+serve-no-discord = Discord is off: to switch it on, put DISCORD_TOKEN=… in { $path }
+serve-with-prompt = Serving Discord while this prompt is open. The log is in { $path }
+chat-welcome = Ask anything. Ctrl-C stops an answer, /clear starts afresh and Ctrl-D leaves.
+chat-incomplete = Some lines got no answer.
+answer-restarted = (That was cut off. Starting again.)
+progress-download = Downloading { $name }
+progress-embedding = Embedding
+index-done = Indexed { $count ->
+        [one] 1 file
+       *[other] { $count } files
+    } (passages: { $chunks }, unchanged files: { $unchanged }, removed: { $removed }).
+index-skipped = Skipped { $path }: { $reason }
+index-skipped-more = Skipped { $count } more; --json lists them all.
+index-nothing = There was no Markdown or text file to index.

@@ -1,0 +1,62 @@
+//! The data folder.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use crate::say;
+
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    /// Finds the folder, creates it if need be, and closes it to other users.
+    pub fn open() -> anyhow::Result<Self> {
+        let path = match std::env::var_os("MATINS_HOME").filter(|path| !path.is_empty()) {
+            Some(path) => std::path::absolute(path)?,
+            None => dirs::data_dir().with_context(|| say!("home-unknown"))?.join("matins"),
+        };
+        fs::create_dir_all(&path)
+            .and_then(|()| fs::set_permissions(&path, Permissions::from_mode(0o700)))
+            .with_context(|| say!("home-unusable", path = path.display()))?;
+        Ok(Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn settings(&self) -> PathBuf {
+        self.0.join("matins.toml")
+    }
+
+    pub fn secrets(&self) -> PathBuf {
+        self.0.join(".env")
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.0.join("matins.db")
+    }
+
+    pub fn index(&self) -> PathBuf {
+        self.0.join("index")
+    }
+
+    pub fn prompts(&self) -> PathBuf {
+        self.0.join("prompts")
+    }
+
+    pub fn lock(&self) -> PathBuf {
+        self.0.join("matins.lock")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.0.join("matins.log")
+    }
+
+    pub fn chat_history(&self) -> PathBuf {
+        self.0.join("chat-history")
+    }
+}

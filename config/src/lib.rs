@@ -1,0 +1,24 @@
+//! Typed settings, the data folder's paths, secrets and fixed wording. Knows no other crate.
+
+mod home;
+mod secrets;
+mod settings;
+pub mod wording;
+
+pub use home::Home;
+pub use secrets::{Secret, Secrets};
+pub use settings::{DiscordSettings, ModelSettings, Provider, Role, Settings};
+
+/// Everything read from the data folder and the environment at start-up.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub home: Home,
+    pub settings: Settings,
+    pub secrets: Secrets,
+}
+
+impl Config {
+    pub fn load(home: Home) -> anyhow::Result<Self> {
+        Ok(Self { settings: Settings::load(&home.settings())?, secrets: Secrets::load(&home.secrets())?, home })
+    }
+}

@@ -1,0 +1,124 @@
+//! `matins.toml`.
+
+use std::io::ErrorKind;
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::Path;
+
+use anyhow::Context;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Deserializer, Serialize, de};
+use unic_langid::LanguageIdentifier;
+use url::Url;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    #[serde(default = "TimeZone::system", deserialize_with = "time_zone")]
+    pub timezone: TimeZone,
+    #[serde(default = "system_language", deserialize_with = "language")]
+    pub language: LanguageIdentifier,
+    /// Tried in order. Empty means: choose one from what the machine offers.
+    #[serde(default)]
+    pub models: Vec<ModelSettings>,
+    #[serde(default)]
+    pub discord: DiscordSettings,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelSettings {
+    pub provider: Provider,
+    pub model: Option<String>,
+    #[serde(default, deserialize_with = "web_address")]
+    pub url: Option<Url>,
+    /// The name of the variable that holds the key, never the key itself.
+    pub key_env: Option<String>,
+    /// The roles that this model is preferred for.
+    #[serde(default)]
+    pub roles: Vec<Role>,
+    /// The context window, in tokens.
+    pub context: Option<NonZeroU32>,
+    /// Seconds of silence after which a call is given up.
+    pub idle_timeout: Option<NonZeroU64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    Anthropic,
+    Openai,
+    Ollama,
+    Builtin,
+}
+
+/// What a caller needs a model for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Fast,
+    Main,
+    Reasoning,
+    Coding,
+    Vision,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DiscordSettings {
+    /// Channels where no mention is needed, each an id or a `#name`.
+    #[serde(deserialize_with = "channels")]
+    pub channels: Vec<String>,
+    /// Whether an answer in a server channel opens a thread.
+    pub threads: bool,
+}
+
+impl Settings {
+    pub(crate) fn load(path: &Path) -> anyhow::Result<Self> {
+        toml::from_str(&read_if_present(path)?.unwrap_or_default()).with_context(|| path.display().to_string())
+    }
+}
+
+pub(crate) fn read_if_present(path: &Path) -> anyhow::Result<Option<String>> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).with_context(|| path.display().to_string()),
+    }
+}
+
+fn system_language() -> LanguageIdentifier {
+    let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
+        .iter()
+        .find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()));
+    let code = locale
+        .as_deref()
+        .and_then(|locale| locale.split(['_', '.', '@']).next())
+        .filter(|code| (2..=3).contains(&code.len()));
+    code.and_then(|code| code.parse().ok()).unwrap_or_else(crate::wording::english)
+}
+
+fn time_zone<'de, D: Deserializer<'de>>(input: D) -> Result<TimeZone, D::Error> {
+    TimeZone::get(&String::deserialize(input)?).map_err(de::Error::custom)
+}
+
+fn language<'de, D: Deserializer<'de>>(input: D) -> Result<LanguageIdentifier, D::Error> {
+    String::deserialize(input)?.parse().map_err(de::Error::custom)
+}
+
+fn web_address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
+    let url = Url::parse(&String::deserialize(input)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.map(Some).ok_or_else(|| de::Error::custom(crate::say!("settings-bad-url")))
+}
+
+fn channels<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a channel id or a \"#name\"")]
+    enum Channel {
+        Id(u64),
+        Text(String),
+    }
+    let name = |channel| match channel {
+        Channel::Id(id) => id.to_string(),
+        Channel::Text(text) => text.trim().trim_start_matches('#').to_lowercase(),
+    };
+    Ok(Vec::deserialize(input)?.into_iter().map(name).collect())
+}

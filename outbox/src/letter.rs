@@ -1,0 +1,58 @@
+//! What is sent, before any route has decided how it looks.
+
+use matins_store::PassageKind;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Letter {
+    pub kind: Kind,
+    /// Markdown.
+    pub text: String,
+    pub sources: Vec<Citation>,
+    /// Remarks by Matins, as opposed to the model.
+    pub notes: Vec<String>,
+    pub model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// Still being written: it can be stopped.
+    Writing,
+    Answer,
+    /// There is no answer, and the notes say why. It can be tried again.
+    Failure,
+    Notice,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Citation {
+    /// The number that the text refers to it by. `None` if it was consulted and not cited.
+    pub number: Option<usize>,
+    pub kind: PassageKind,
+    pub source: String,
+    /// The heading within a file; the author and date of anything else.
+    pub detail: String,
+    pub text: String,
+    /// Whether the text itself is to be shown.
+    pub quoted: bool,
+}
+
+impl Letter {
+    pub fn new(kind: Kind, text: impl Into<String>) -> Self {
+        Self { kind, text: text.into(), sources: Vec::new(), notes: Vec::new(), model: None }
+    }
+
+    pub fn with_note(mut self, note: String) -> Self {
+        self.notes.push(note);
+        self
+    }
+
+    pub fn from_json(body: &str) -> anyhow::Result<Self> {
+        Ok(serde_json::from_str(body)?)
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a letter is plain data")
+    }
+}

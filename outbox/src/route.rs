@@ -1,0 +1,73 @@
+//! What the outbox needs from a way of reaching people.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use matins_store::Audience;
+
+use crate::{Kind, Letter};
+
+#[derive(Debug, thiserror::Error)]
+pub enum RouteError {
+    /// The message to be changed no longer exists.
+    #[error("the message is gone")]
+    Gone,
+    /// Trying again will not help. The sentence names the cause and the fix.
+    #[error("{0}")]
+    Refused(String),
+    #[error("{0:#}")]
+    Unavailable(#[from] anyhow::Error),
+}
+
+/// One message's worth of a letter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Piece {
+    pub text: String,
+    /// Set on the piece that carries the letter's controls.
+    pub controls: Option<Kind>,
+}
+
+/// A message of Matins' own, as found in a destination's history.
+#[derive(Clone, Debug)]
+pub struct Posted {
+    pub id: String,
+    pub text: String,
+}
+
+#[async_trait]
+pub trait Route: Send + Sync {
+    /// Who would see a message sent there now.
+    async fn readers(&self, destination: &str) -> Result<Audience, RouteError>;
+
+    fn render(&self, letter: &Letter) -> Vec<Piece>;
+
+    /// How long to leave a draft standing before showing a newer one.
+    fn draft_pause(&self, destination: &str) -> Duration;
+
+    /// Gives the new message's id. Posting a recent nonce again must give the earlier message's.
+    async fn post(
+        &self,
+        destination: &str,
+        piece: &Piece,
+        nonce: &str,
+        reply_to: Option<&str>,
+    ) -> Result<String, RouteError>;
+
+    async fn edit(&self, destination: &str, id: &str, piece: &Piece) -> Result<(), RouteError>;
+
+    async fn remove(&self, _destination: &str, _id: &str) -> Result<(), RouteError> {
+        Ok(())
+    }
+
+    /// What Matins has posted there since the message `after`, oldest first.
+    async fn posted_since(&self, _destination: &str, _after: Option<&str>) -> Result<Vec<Posted>, RouteError> {
+        Ok(Vec::new())
+    }
+
+    /// Where a letter goes when its destination refuses it.
+    async fn fallback(&self) -> Result<Option<String>, RouteError> {
+        Ok(None)
+    }
+
+    async fn show_working(&self, _destination: &str) {}
+}

@@ -1,0 +1,97 @@
+# Shared by scripts/run, scripts/test and .ci/run: installs what a build needs, and builds.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# Outside the checkout, so that a second clone does not compile LanceDB again.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/matins/target}
+export PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
+
+say() { echo "matins: $*" >&2; }
+die() { say "$@"; exit 1; }
+has() { command -v "$1" >/dev/null; }
+in_checkout() { (cd "$root" && "$@"); }
+
+install_debian_packages() {
+    local missing=() package as_root=(env)
+    for package in build-essential pkg-config protobuf-compiler libprotobuf-dev curl ca-certificates "$@"; do
+        dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID)); then
+        has sudo || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo env)
+    fi
+    say "installing ${missing[*]} with apt-get"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_macos_packages() {
+    if ! xcode-select -p >/dev/null 2>&1; then
+        say "installing Apple's command line tools: accept the dialog"
+        xcode-select --install
+        until xcode-select -p >/dev/null 2>&1; do sleep 5; done
+    fi
+    PATH=$PATH:/opt/homebrew/bin:/usr/local/bin
+    local missing=() package
+    has protoc || missing+=(protobuf)
+    for package in "$@"; do has "$package" || missing+=("$package"); done
+    ((${#missing[@]})) || return 0
+    if ! has brew; then
+        say "installing Homebrew"
+        bash -c "$(curl -fsSL https://raw.githubusercontent.com/Homebrew/install/HEAD/install.sh)" </dev/tty
+    fi
+    say "installing ${missing[*]} with Homebrew"
+    brew install "${missing[@]}"
+}
+
+install_rust() {
+    local wanted found
+    wanted=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+    found=$(in_checkout rustc --version 2>/dev/null | cut -d ' ' -f 2) || true
+    [[ -z $found || $(printf '%s\n' "$wanted" "$found" | sort -V | head -n 1) != "$wanted" ]] || return 0
+    if ! has rustup; then
+        say "installing rustup into ${CARGO_HOME:-$HOME/.cargo}"
+        curl --proto '=https' -fsSL https://sh.rustup.rs | sh -s -- -y --no-modify-path --default-toolchain none
+        hash -r
+    fi
+    if ! rustup run "$wanted" rustc --version >/dev/null 2>&1; then
+        say "installing Rust $wanted"
+        rustup toolchain install "$wanted" --profile minimal --component clippy,rustfmt
+    fi
+    export RUSTUP_TOOLCHAIN=$wanted
+}
+
+# Cargo judges the project's own crates by file times, which mislead when another checkout built them last.
+claim_target_folder() {
+    local marker=$CARGO_TARGET_DIR/checkout
+    if [[ -e $marker && $(<"$marker") != "$root" ]]; then
+        in_checkout cargo clean --quiet --workspace
+        in_checkout cargo clean --quiet --workspace --release
+    fi
+    mkdir -p "$CARGO_TARGET_DIR"
+    echo "$root" >"$marker"
+}
+
+# The arguments are further system packages. Standard input and output are left for matins itself.
+set_up() {
+    if [[ $OSTYPE == darwin* ]]; then
+        install_macos_packages "$@"
+    elif has apt-get; then
+        install_debian_packages "$@"
+    elif ! { has cc && has protoc && has curl; }; then
+        die "install a C and C++ compiler, curl and protoc with its include files, then run this again"
+    fi
+    install_rust
+    claim_target_folder
+} </dev/null >&2
+
+# Builds the profile `debug` or `release`, and sets $matins. The whole workspace is always selected,
+# because a narrower selection resolves features differently and would compile LanceDB again.
+build() {
+    local flags=(--locked --workspace --bin matins)
+    [[ $1 == debug ]] || flags+=(--release)
+    matins=$CARGO_TARGET_DIR/$1/matins
+    [[ -e $matins ]] || say "building in $CARGO_TARGET_DIR; the first build takes a while"
+    in_checkout cargo build "${flags[@]}" </dev/null >&2
+}

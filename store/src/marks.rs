@@ -1,0 +1,25 @@
+//! Small facts that Matins keeps about itself: cursors, digests, things said once.
+
+use anyhow::Result;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::types::Json;
+
+use crate::Store;
+
+impl Store {
+    pub async fn mark<T: DeserializeOwned + Send + Unpin + 'static>(&self, key: &str) -> Result<Option<T>> {
+        let value: Option<Json<T>> =
+            sqlx::query_scalar("SELECT value FROM marks WHERE key = ?").bind(key).fetch_optional(&self.readers).await?;
+        Ok(value.map(|json| json.0))
+    }
+
+    pub async fn set_mark(&self, key: &str, value: &(impl Serialize + Sync)) -> Result<()> {
+        sqlx::query("INSERT OR REPLACE INTO marks VALUES (?, ?)")
+            .bind(key)
+            .bind(Json(value))
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,170 @@
+//! What was said, and the conversations that it was said in.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use sqlx::types::Json;
+
+use crate::chunks::Parent;
+use crate::{MessageId, Millis, NewChunk, NewMessage, PersonId, Provenance, RunId, Store, admission, chunks};
+
+#[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
+pub struct Content {
+    /// The author's own words.
+    pub text: String,
+    #[sqlx(json)]
+    pub quotes: Vec<Quote>,
+    #[sqlx(json)]
+    pub attachments: Vec<Attachment>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Quote {
+    /// Who wrote the message that was replied to. A forward has no author.
+    pub author: Option<String>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attachment {
+    pub name: String,
+    pub media_type: String,
+    pub size: u64,
+    pub url: String,
+    /// A text file's contents, once fetched.
+    pub text: Option<String>,
+}
+
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Message {
+    pub id: MessageId,
+    pub conversation: String,
+    pub turn: RunId,
+    pub external_id: Option<String>,
+    pub person: Option<PersonId>,
+    pub author: String,
+    #[sqlx(flatten)]
+    pub content: Content,
+    pub deleted: bool,
+    pub sent_at: Millis,
+    pub edited_at: Option<Millis>,
+    #[sqlx(flatten)]
+    pub provenance: Provenance,
+}
+
+impl Store {
+    pub async fn message(&self, external_id: &str) -> Result<Option<Message>> {
+        Ok(sqlx::query_as("SELECT * FROM messages WHERE external_id = ?")
+            .bind(external_id)
+            .fetch_optional(&self.readers)
+            .await?)
+    }
+
+    /// What was asked, in order, and then the reply if there is one.
+    pub async fn turn_messages(&self, turn: RunId) -> Result<Vec<Message>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM messages WHERE turn = ? AND NOT deleted ORDER BY person IS NULL, sent_at, id",
+        );
+        Ok(query.bind(turn).fetch_all(&self.readers).await?)
+    }
+
+    /// The last `limit` messages of the turns before `turn` that the conversation has not left behind, oldest first.
+    pub async fn history(&self, conversation: &str, turn: RunId, limit: u32) -> Result<Vec<Message>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM messages WHERE conversation = ?1 AND NOT deleted
+               AND turn < ?2 AND turn > (SELECT history_after FROM conversations WHERE address = ?1)
+             ORDER BY turn DESC, person IS NULL DESC, sent_at DESC, id DESC LIMIT ?3",
+        );
+        let mut messages = query.bind(conversation).bind(turn).bind(limit).fetch_all(&self.readers).await?;
+        messages.reverse();
+        Ok(messages)
+    }
+
+    /// Leaves `turn` and all before it out of later histories. `None` means every turn so far.
+    pub async fn leave_history_behind(&self, conversation: &str, turn: Option<RunId>) -> Result<()> {
+        sqlx::query("UPDATE conversations SET history_after = max(history_after, coalesce(?, (SELECT max(id) FROM runs))) WHERE address = ?")
+            .bind(turn)
+            .bind(conversation)
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+
+    pub async fn active_conversations(&self, scheme: &str, since: Millis) -> Result<Vec<String>> {
+        let query =
+            sqlx::query_scalar("SELECT address FROM conversations WHERE address GLOB ? || ':*' AND active_at >= ?");
+        Ok(query.bind(scheme).bind(since).fetch_all(&self.readers).await?)
+    }
+
+    pub async fn latest_external_ids(&self, conversation: &str, limit: u32) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT external_id FROM messages WHERE conversation = ? AND external_id IS NOT NULL AND NOT deleted ORDER BY turn DESC LIMIT ?",
+        );
+        Ok(query.bind(conversation).bind(limit).fetch_all(&self.readers).await?)
+    }
+
+    /// Replaces the turn's reply. Stores nothing if a message that it answers was deleted meanwhile.
+    pub async fn save_reply(&self, turn: RunId, asked: &[MessageId], reply: &NewMessage) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        sqlx::query("DELETE FROM messages WHERE turn = ? AND person IS NULL")
+            .bind(turn)
+            .execute(&mut *transaction)
+            .await?;
+        let query = sqlx::query_scalar(
+            "SELECT EXISTS (SELECT 1 FROM messages WHERE id IN (SELECT value FROM json_each(?)) AND deleted)",
+        );
+        let withdrawn: bool = query.bind(Json(asked)).fetch_one(&mut *transaction).await?;
+        if !withdrawn {
+            admission::insert(&mut transaction, turn, reply).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Stores `message`'s content in place of what its row holds, unless the row was deleted or edited later.
+    pub async fn rewrite_message(&self, message: &Message, chunks: &[NewChunk]) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        let rewritten = sqlx::query(
+            "UPDATE messages SET text = ?1, attachments = ?2, edited_at = ?3
+             WHERE id = ?4 AND NOT deleted AND coalesce(edited_at, 0) <= coalesce(?3, 0)",
+        )
+        .bind(&message.content.text)
+        .bind(Json(&message.content.attachments))
+        .bind(message.edited_at)
+        .bind(message.id)
+        .execute(&mut *transaction)
+        .await?;
+        if rewritten.rows_affected() == 1 {
+            sqlx::query("DELETE FROM chunks WHERE message = ?").bind(message.id).execute(&mut *transaction).await?;
+            let parent = Parent::message(
+                message.id,
+                message.external_id.as_deref(),
+                message.person,
+                message.sent_at,
+                &message.provenance,
+            );
+            chunks::insert(&mut transaction, &parent, chunks).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    /// Empties the message, and removes the reply and the notes of its turn, which repeat it.
+    pub async fn delete_message(&self, message: &Message) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        for (statement, id) in [
+            (
+                "UPDATE messages SET deleted = 1, text = '', quotes = '[]', attachments = '[]' WHERE id = ?",
+                message.id.0,
+            ),
+            ("DELETE FROM chunks WHERE message = ?", message.id.0),
+            ("DELETE FROM messages WHERE turn = ? AND person IS NULL", message.turn.0),
+            ("DELETE FROM notes WHERE run = ?", message.turn.0),
+        ] {
+            sqlx::query(statement).bind(id).execute(&mut *transaction).await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn delete_reply(&self, turn: RunId) -> Result<()> {
+        sqlx::query("DELETE FROM messages WHERE turn = ? AND person IS NULL").bind(turn).execute(&self.writer).await?;
+        Ok(())
+    }
+}
