@@ -18,12 +18,12 @@ use serenity::all::{
 use serenity::cache::Settings;
 use serenity_tungstenite::tungstenite::Message as Frame;
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use crate::rest::Rest;
 use crate::{Bot, patiently};
 
-const PULSE: Duration = Duration::from_millis(500);
+const PULSE: Duration = Duration::from_millis(250);
 /// After a close frame with no code, serenity spins on the dead socket, and the pulse stops.
 const NO_PULSE: Duration = Duration::from_secs(3);
 /// Long enough for serenity's own new session, which waits up to ten seconds.
@@ -42,7 +42,12 @@ pub(crate) struct Delivery {
 enum Report {
     Event(Box<(Context, Event)>),
     Started(Arc<ShardManager>),
-    Pulse { connected: bool, shard: Option<ShardMessenger> },
+    /// It is opening a socket, so the last one is gone.
+    Dialling,
+    Pulse {
+        connected: bool,
+        shard: Option<ShardMessenger>,
+    },
     Ended(serenity::Result<()>),
 }
 
@@ -84,8 +89,8 @@ pub(crate) async fn stay_connected(
 
         bot.assistant.set_discord(Link::Reconnecting);
         pause = if was_connected && started.elapsed() > LONGEST_PAUSE { BETWEEN_IDENTIFIES } else { pause };
-        tracing::warn!(wait_ms = pause.as_millis(), "the connection to Discord is not healthy: starting a new session");
-        sleep(pause).await;
+        tracing::warn!("the connection to Discord is not healthy: starting a new session");
+        sleep_until(started + pause).await;
         pause = (pause * 2).min(LONGEST_PAUSE);
         address = look_up(&bot.rest).await?;
     }
@@ -98,8 +103,9 @@ async fn watch(
     events: &mpsc::UnboundedSender<Delivery>,
 ) -> Result<bool> {
     let (mut manager, mut messenger, mut sessions, mut healthy_at) = (None, None::<ShardMessenger>, 0, Instant::now());
+    let mut dialling = true;
     while sessions <= SESSIONS_PER_LOOK_UP && healthy_at.elapsed() < PATIENCE {
-        let Ok(Some(report)) = timeout(if manager.is_some() { NO_PULSE } else { PATIENCE }, reports.recv()).await
+        let Ok(Some(report)) = timeout(if messenger.is_some() { NO_PULSE } else { PATIENCE }, reports.recv()).await
         else {
             // Writing to the dead socket fails, which ends the spin.
             messenger.inspect(|shard| shard.websocket_message(Frame::Ping(Vec::new())));
@@ -107,8 +113,10 @@ async fn watch(
         };
         match report {
             Report::Started(shards) => manager = Some(shards),
+            Report::Dialling => dialling = true,
             Report::Event(event) => {
                 let (context, event) = *event;
+                dialling &= !matches!(event, Event::Ready(_) | Event::Resumed(_));
                 if let Event::Ready(_) = event {
                     sessions += 1;
                     *bot.cache.write().unwrap_or_else(std::sync::PoisonError::into_inner) = context.cache.clone();
@@ -119,6 +127,7 @@ async fn watch(
                 }
             }
             Report::Pulse { connected, shard } => {
+                let connected = connected && !dialling;
                 messenger = shard;
                 if connected {
                     healthy_at = Instant::now();
@@ -151,13 +160,27 @@ async fn run_client(http: Http, intents: GatewayIntents, address: String, report
         *client.ws_url.lock().await = address;
         let shards = client.shard_manager.clone();
         let _ = reports.send(Report::Started(shards.clone()));
+        let url = client.ws_url.clone();
+        let first_socket = async {
+            while shards.runners.lock().await.is_empty() {
+                sleep(Duration::from_millis(5)).await;
+            }
+        };
         let pulse = async {
+            first_socket.await;
             loop {
+                // serenity announces no resume, but it needs this lock for one. Holding it between pulses
+                // shows each attempt, and keeps a storm of them to one a pulse.
+                let held = url.lock().await;
                 sleep(PULSE).await;
                 let runner =
                     shards.runners.lock().await.values().next().map(|runner| (runner.stage, runner.runner_tx.clone()));
                 let connected = matches!(runner, Some((ConnectionStage::Connected, _)));
                 let _ = reports.send(Report::Pulse { connected, shard: runner.map(|(_, shard)| shard) });
+                drop(held);
+                if url.try_lock().is_err() {
+                    let _ = reports.send(Report::Dialling);
+                }
             }
         };
         tokio::select! {

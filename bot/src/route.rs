@@ -85,6 +85,8 @@ impl DiscordRoute {
                 .await;
             changed = match reopened {
                 Ok(_) => rest.request(method, &path, body).await,
+                // Posting reopens a thread too.
+                Err(RestError::Refused { .. }) => return Err(RouteError::Gone),
                 Err(error) => Err(error),
             };
         }

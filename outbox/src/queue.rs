@@ -56,8 +56,11 @@ impl Queue {
                     let pause = match courier.show_draft(&envelope, &letter).await {
                         Ok(()) => self.route.draft_pause(&self.destination),
                         // The finished letter meets the same fault, and deals with it.
-                        Err(RouteError::Refused(_)) => Duration::from_secs(60),
-                        Err(_) => Duration::from_secs(1),
+                        Err(RouteError::Refused(_) | RouteError::Gone) => Duration::from_secs(60),
+                        Err(RouteError::Unavailable(_)) => {
+                            self.waiting().jobs.entry(subject).or_insert(Some((envelope, letter)));
+                            Duration::from_secs(1)
+                        }
                     };
                     resting = Some((subject, Instant::now() + pause));
                 }

@@ -44,7 +44,7 @@ impl Toolbox {
     fn admit(&self, call: &ToolCall, context: &CallContext<'_>) -> Result<&dyn Tool, String> {
         let Some((_, tool)) = self.tools.iter().find(|(spec, _)| spec.name == call.name) else {
             let names: Vec<_> = self.tools.iter().map(|(spec, _)| spec.name.as_str()).collect();
-            return Err(format!("There is no such tool. The tools are: {}.", names.join(", ")));
+            return Err(format!("There is no tool {}. The tools are: {}.", call.name, names.join(", ")));
         };
         match (tool.risk(), context.prompt.origin) {
             (Risk::Change, Origin::Outside) if !tool.is_dictated(&call.arguments, context.own_words) => {

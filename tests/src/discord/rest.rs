@@ -193,6 +193,11 @@ impl World {
         self.check_access(channel)?;
         match (request.method.as_str(), rest) {
             ("GET", []) => Ok(self.channel_payload(channel)),
+            ("PATCH", []) if request.json()? == json!({ "archived": false }) => {
+                self.check_may_send(channel)?;
+                self.reopen_thread(channel);
+                Ok(self.channel_payload(channel))
+            }
             ("GET", ["messages"]) => self.page(channel, request),
             ("POST", ["messages"]) => self.post(channel, &request.json()?),
             ("POST", ["typing"]) => self.check_may_send(channel).map(|()| Value::Null),

@@ -226,15 +226,20 @@ impl World {
         }
     }
 
+    pub fn reopen_thread(&mut self, id: Id) {
+        let Some(Place::Thread(thread)) = self.channels.get_mut(&id).map(|channel| &mut channel.place) else { return };
+        if thread.archived.take().is_some() {
+            self.announce_channel(id);
+        }
+    }
+
     /// Posting revives an archived thread, and makes the poster a member of it.
     fn touch_channel(&mut self, message: &Message) {
         let channel = self.channels.get_mut(&message.channel).expect("a known channel");
         channel.last_message = channel.last_message.max(Some(message.id));
         let Place::Thread(thread) = &mut channel.place else { return };
         let joins = message.author == BOT && !std::mem::replace(&mut thread.joined, true);
-        if thread.archived.take().is_some() {
-            self.announce_channel(message.channel);
-        }
+        self.reopen_thread(message.channel);
         if joins {
             self.dispatch(gateway::GUILDS, "THREAD_CREATE", self.channel_payload(message.channel));
         }

@@ -8,10 +8,10 @@ crate::for_each_protocol!(an_answer_streams_and_its_tokens_are_recorded);
 
 async fn an_answer_streams_and_its_tokens_are_recorded(s: &mut Scene) {
     let writing = s.model.begins("Grüß Gott. ", "おはよう 🌅");
-    let asking = s.start(&["ask", "Greet me"]);
+    let asking = s.start_on_terminal(&["ask", "Greet me"]);
     asking.prints("Grüß", 1).await;
     writing.open();
-    assert_eq!(asking.finish().await.ok().trim(), "Grüß Gott. おはよう 🌅");
+    assert_has(&asking.finish().await.ok(), "Grüß Gott. おはよう 🌅");
 
     let usage = &s.run(&["usage", "--json"]).await.json()[0];
     assert_has(usage["model"].as_str().unwrap(), model::NAME);
