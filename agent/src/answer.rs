@@ -1,5 +1,7 @@
 //! The tool loop.
 
+use std::time::{Duration, Instant};
+
 use jiff::tz::TimeZone;
 use matins_config::say;
 use matins_models::{Delta, Message, ModelError, Models, Reply, Role, ToolCall, ToolResult};
@@ -14,6 +16,8 @@ use crate::{citations, markup};
 const MAX_ROUNDS: usize = 8;
 const MAX_CALLS_PER_ROUND: usize = 8;
 const MAX_CORRECTIONS: usize = 2;
+const LONG_TEXT: usize = 4096;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
 /// How many sources are named when the model cites none.
 const MAX_CONSULTED: usize = 3;
 const CORRECTION: &str =
@@ -118,13 +122,17 @@ impl Agent {
         }
         let mut shrinks = 0usize;
         loop {
-            let mut text = String::new();
+            let (mut text, mut shown_at) = (String::new(), Instant::now());
             let mut listen = |delta| {
                 match delta {
                     Delta::Text(more) => text.push_str(&more),
                     Delta::Restart => text.clear(),
                 }
-                watcher.show(&paragraphs(shown, markup::safe_prefix(&text)), &prompt.provenance);
+                // Each look reads the whole text, which must not be done for every token of a long one.
+                if text.len() < LONG_TEXT || shown_at.elapsed() > BETWEEN_LOOKS {
+                    watcher.show(&paragraphs(shown, markup::safe_prefix(&text)), &prompt.provenance);
+                    shown_at = Instant::now();
+                }
             };
             match self.models.respond(prompt.role, &prompt.request, run.run.id, &mut listen).await {
                 Err(ModelError::Overflow) if shrink(prompt).is_some() => shrinks += 1,

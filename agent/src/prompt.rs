@@ -55,13 +55,13 @@ pub struct Prompt {
 }
 
 impl Prompts {
-    pub fn load(folder: &Path) -> Result<Self> {
+    pub fn load(folder: &Path, language: &str) -> Result<Self> {
         let read = |name: &str, shipped: &str| match std::fs::read_to_string(folder.join(name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(shipped.to_owned()),
             read => read.with_context(|| folder.join(name).display().to_string()),
         };
         Ok(Self {
-            system: read("system.md", include_str!("../prompts/system.md"))?,
+            system: read("system.md", include_str!("../prompts/system.md"))?.replace("{language}", language),
             summarise: read("summarise.md", include_str!("../prompts/summarise.md"))?,
         })
     }

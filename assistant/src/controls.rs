@@ -1,11 +1,15 @@
 //! Stopping, redoing and clearing. None of it waits for the conversation's queue to be free of a model.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use matins_config::say;
 use matins_store::{Audience, Provenance, Run};
 
 use crate::turn::{Task, TurnInput};
 use crate::{Assistant, Caller};
+
+const DELIVERY_WAIT: Duration = Duration::from_secs(30);
 
 /// What can be done to a reply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,10 +44,14 @@ impl Assistant {
         readers: Audience,
     ) -> Result<()> {
         let person = caller.person()?;
-        let letter = self.store.letter_sent_as(message).await?;
-        if control == Control::Stop && letter.is_none() {
-            // The message can be seen a moment before its id is stored.
-            return self.stop_runs(destination, |run| run.attempts > 0).await.map(drop);
+        let mut letter = self.store.letter_sent_as(message).await?;
+        // A message can be seen a moment before its id is stored.
+        if letter.is_none() {
+            if control == Control::Stop {
+                return self.stop_runs(destination, |run| run.attempts > 0).await.map(drop);
+            }
+            let _ = tokio::time::timeout(DELIVERY_WAIT, self.outbox.drained(Some(destination))).await;
+            letter = self.store.letter_sent_as(message).await?;
         }
         let subject = self.store.run(letter.with_context(|| say!("control-unknown-reply"))?.envelope.subject).await?;
         let (conversation, original) = (subject.lane.clone().unwrap_or_default(), TurnInput::of(&subject)?);

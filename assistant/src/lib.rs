@@ -60,7 +60,7 @@ impl Assistant {
                 tools: Toolbox::new(tools::all(&store, &memory)),
                 zone: config.settings.timezone.clone(),
             },
-            prompts: Prompts::load(&config.home.prompts())?,
+            prompts: Prompts::load(&config.home.prompts(), &config.settings.language.to_string())?,
             engine: Engine::new(store.clone(), Arc::new(Millis::now)),
             outbox: Outbox::new(store.clone()),
             turns: turn::LiveTurns::default(),
@@ -94,7 +94,7 @@ impl Assistant {
 
     /// Gives what is under way a moment to finish. The rest is stored, and resumes at the next start.
     pub async fn close(&self) {
-        let finishing = async { tokio::join!(self.outbox.drained(), self.memory.finish_briefly()) };
+        let finishing = async { tokio::join!(self.outbox.drained(None), self.memory.finish_briefly()) };
         let _ = tokio::time::timeout(Duration::from_secs(3), finishing).await;
         self.store.close().await;
     }

@@ -81,7 +81,10 @@ impl Settings {
 pub(crate) fn read_if_present(path: &Path) -> anyhow::Result<Option<String>> {
     match std::fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).with_context(|| path.display().to_string()),
+        // Notepad starts a file with a byte order mark.
+        read => read
+            .map(|text| Some(text.trim_start_matches('\u{feff}').to_owned()))
+            .with_context(|| path.display().to_string()),
     }
 }
 

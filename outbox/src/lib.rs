@@ -71,11 +71,16 @@ impl Outbox {
         }
     }
 
-    /// Resolves when nothing waits to be sent.
-    pub async fn drained(&self) {
+    /// Resolves when nothing waits to be sent to `destination`, or with `None` to anywhere.
+    pub async fn drained(&self, destination: Option<&str>) {
         loop {
             let drained = self.drained.notified();
-            if self.state().queues.values().all(|queue| queue.is_idle()) {
+            if self
+                .state()
+                .queues
+                .iter()
+                .all(|(to, queue)| destination.is_some_and(|wanted| wanted != to) || queue.is_idle())
+            {
                 return;
             }
             drained.await;

@@ -119,6 +119,7 @@ impl VectorIndex {
         {
             // A write was cut off before it was recorded.
             table.delete(&format!("id > {}", progress.through)).await?;
+            self.record(table, &mut progress).await?;
         }
         loop {
             let (added, removed) = (
