@@ -95,3 +95,12 @@ build() {
     [[ -e $matins ]] || say "building in $CARGO_TARGET_DIR; the first build takes a while"
     in_checkout cargo build "${flags[@]}" </dev/null >&2
 }
+
+# Tests and benchmarks reach no network, so what they need is downloaded first.
+fetch_test_models() (
+    MATINS_HOME=$(mktemp -d)
+    export MATINS_HOME
+    trap 'rm -rf "$MATINS_HOME"' EXIT
+    printf '[[models]]\nprovider = "builtin"\nmodel = "135m"\n' >"$MATINS_HOME/matins.toml"
+    "$matins" fetch-models
+)

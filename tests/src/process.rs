@@ -105,6 +105,11 @@ impl Process {
         self.stderr.text()
     }
 
+    /// The proportional set size of the process and its children. It is 0 where there is no `/proc`.
+    pub fn memory_mb(&self) -> u64 {
+        self.child.id().map_or(0, |id| memory_kb(&id.to_string())) * 1024 / 1_000_000
+    }
+
     pub fn is_running(&mut self) -> bool {
         matches!(self.child.try_wait(), Ok(None))
     }
@@ -159,4 +164,13 @@ impl Outcome {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.ok()).unwrap_or_else(|error| panic!("not JSON ({error}): {self:#?}"))
     }
+}
+
+fn memory_kb(id: &str) -> u64 {
+    let read = |path| std::fs::read_to_string(path).unwrap_or_default();
+    let own = read(format!("/proc/{id}/smaps_rollup").into());
+    let own = own.lines().find_map(|line| line.strip_prefix("Pss:")?.split_whitespace().next()?.parse().ok());
+    let threads = std::fs::read_dir(format!("/proc/{id}/task")).into_iter().flatten().flatten();
+    let children: String = threads.map(|thread| read(thread.path().join("children"))).collect();
+    own.unwrap_or(0) + children.split_whitespace().map(memory_kb).sum::<u64>()
 }

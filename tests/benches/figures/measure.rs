@@ -1,0 +1,19 @@
+//! Timing and reporting.
+
+use std::fmt::Display;
+use std::time::Instant;
+
+pub fn report(figure: impl Display, value: impl Display) {
+    println!("{:<72} {value}", figure.to_string());
+}
+
+pub async fn millis(work: impl Future) -> f64 {
+    let began = Instant::now();
+    work.await;
+    began.elapsed().as_secs_f64() * 1e3
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
