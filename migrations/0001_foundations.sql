@@ -137,18 +137,36 @@ CREATE TABLE messages (
     sources      TEXT NOT NULL
 ) STRICT;
 CREATE INDEX messages_by_conversation ON messages (conversation, turn);
+CREATE INDEX messages_with_quotes ON messages (conversation) WHERE quotes <> '[]';
 CREATE INDEX messages_by_turn ON messages (turn);
 
 -- Memory
 
-CREATE TABLE documents (
+-- The files and folders that are kept indexed.
+CREATE TABLE roots (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     path     TEXT NOT NULL UNIQUE,
-    digest   TEXT NOT NULL,
+    audience TEXT NOT NULL,
+    -- The device and inode that it had when it was last read.
+    identity TEXT NOT NULL DEFAULT '',
+    problem  TEXT
+) STRICT;
+
+-- A file under a root, a file uploaded with a message, or an imported conversation.
+CREATE TABLE documents (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    key      TEXT NOT NULL UNIQUE,
+    root     INTEGER REFERENCES roots ON DELETE CASCADE,
+    upload   INTEGER REFERENCES messages ON DELETE CASCADE,
+    -- Changes when the file does.
+    stamp    TEXT NOT NULL,
+    -- Why some or all of it could not be read.
+    problem  TEXT,
     audience TEXT NOT NULL,
     origin   TEXT NOT NULL,
     sources  TEXT NOT NULL
 ) STRICT;
+CREATE INDEX documents_by_upload ON documents (upload) WHERE upload IS NOT NULL;
 
 CREATE TABLE notes (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -169,41 +187,73 @@ CREATE TABLE chunks (
     message  INTEGER REFERENCES messages ON DELETE CASCADE,
     note     INTEGER REFERENCES notes ON DELETE CASCADE,
     kind     TEXT NOT NULL CHECK (kind IN ('file', 'said', 'reply', 'note')),
-    source   TEXT NOT NULL,
-    heading  TEXT NOT NULL,
-    text     TEXT NOT NULL,
+    -- The conversation or document that it is part of, and where in that it stands.
+    thread   TEXT NOT NULL,
+    place    INTEGER NOT NULL,
     time     INTEGER NOT NULL,
+    -- Of the text that is embedded.
+    digest   INTEGER NOT NULL,
     audience TEXT NOT NULL,
     origin   TEXT NOT NULL,
+    language TEXT NOT NULL,
+    -- A 32-bit hash of each of its terms, to score it by.
+    hashes   BLOB NOT NULL,
+    source   TEXT NOT NULL,
+    heading  TEXT NOT NULL,
+    page     INTEGER,
+    text     TEXT NOT NULL,
+    links    TEXT NOT NULL,
     sources  TEXT NOT NULL
 ) STRICT;
 CREATE INDEX chunks_by_document ON chunks (document) WHERE document IS NOT NULL;
 CREATE INDEX chunks_by_message ON chunks (message) WHERE message IS NOT NULL;
 CREATE INDEX chunks_by_note ON chunks (note) WHERE note IS NOT NULL;
+CREATE INDEX chunks_by_place ON chunks (thread, place);
+CREATE INDEX chunks_said_by_time ON chunks (time) WHERE kind = 'said';
 
-CREATE VIRTUAL TABLE chunk_terms USING fts5 (
-    terms, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
-);
+-- The terms are already stemmed and folded, and are separated by spaces.
+CREATE VIRTUAL TABLE chunk_terms USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii');
 
-CREATE TABLE chunk_audiences (audience TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+-- What a search needs to know about all chunks, without reading them.
+CREATE TABLE chunk_totals (
+    audience TEXT NOT NULL,
+    language TEXT NOT NULL,
+    chunks   INTEGER NOT NULL,
+    terms    INTEGER NOT NULL,
+    PRIMARY KEY (audience, language)
+) STRICT, WITHOUT ROWID;
+
+-- Chunks that the vector index may still hold.
+CREATE TABLE removed_chunks (chunk INTEGER PRIMARY KEY) STRICT;
 
 CREATE TRIGGER chunk_added AFTER INSERT ON chunks BEGIN
-    INSERT OR IGNORE INTO chunk_audiences VALUES (new.audience);
+    INSERT INTO chunk_totals VALUES (new.audience, new.language, 1, length(new.hashes) / 4)
+    ON CONFLICT DO UPDATE SET chunks = chunks + 1, terms = terms + excluded.terms;
 END;
 
 CREATE TRIGGER chunk_removed AFTER DELETE ON chunks BEGIN
+    UPDATE chunk_totals SET chunks = chunks - 1, terms = terms - length(old.hashes) / 4
+    WHERE audience = old.audience AND language = old.language;
     DELETE FROM chunk_terms WHERE rowid = old.id;
+    INSERT INTO removed_chunks VALUES (old.id);
 END;
 
--- Little-endian half floats. The vector index is rebuilt from these without embedding again.
-CREATE TABLE vectors (
-    chunk  INTEGER PRIMARY KEY REFERENCES chunks ON DELETE CASCADE,
-    vector BLOB NOT NULL
+-- The vectors of one embedder. There are two spaces while a change of embedder is under way.
+CREATE TABLE spaces (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    name     TEXT NOT NULL UNIQUE,
+    settings TEXT NOT NULL,
+    -- The cosine that this embedder gives to unrelated texts.
+    baseline REAL,
+    embedded_through INTEGER NOT NULL DEFAULT 0,
+    -- How far its LanceDB table had got when it was last known to be whole.
+    indexed  TEXT NOT NULL DEFAULT '{}'
 ) STRICT;
 
--- Vectors that the index may still hold.
-CREATE TABLE removed_vectors (chunk INTEGER PRIMARY KEY) STRICT;
-
-CREATE TRIGGER vector_removed AFTER DELETE ON vectors BEGIN
-    INSERT OR IGNORE INTO removed_vectors VALUES (old.chunk);
-END;
+-- Little-endian half floats, found by the text's digest, so that text which moves or recurs is embedded once.
+CREATE TABLE vectors (
+    space  INTEGER NOT NULL REFERENCES spaces ON DELETE CASCADE,
+    digest INTEGER NOT NULL,
+    vector BLOB NOT NULL,
+    UNIQUE (space, digest)
+) STRICT;

@@ -101,6 +101,8 @@ fetch_test_models() (
     MATINS_HOME=$(mktemp -d)
     export MATINS_HOME
     trap 'rm -rf "$MATINS_HOME"' EXIT
-    printf '[[models]]\nprovider = "builtin"\nmodel = "135m"\n' >"$MATINS_HOME/matins.toml"
-    "$matins" fetch-models
+    for language in en ko; do
+        printf 'language = "%s"\n[[models]]\nprovider = "builtin"\nmodel = "135m"\n' "$language" >"$MATINS_HOME/matins.toml"
+        "$matins" fetch-models --deep
+    done
 )

@@ -8,6 +8,7 @@ use matins_models::{Delta, Message, ModelError, Models, Reply, Role, ToolCall, T
 use matins_scheduler::{Effect, Running, Step};
 use matins_skills::{CallContext, Output, Toolbox};
 use matins_store::{Passage, Provenance, Source};
+use tokio::sync::Notify;
 
 use crate::overflow::{Shrunk, shrink};
 use crate::prompt::{Prompt, Recalled, labelled};
@@ -16,6 +17,8 @@ use crate::{citations, markup};
 const MAX_ROUNDS: usize = 8;
 const MAX_CALLS_PER_ROUND: usize = 8;
 const MAX_CORRECTIONS: usize = 2;
+/// In bytes. A model that writes more has most likely begun to repeat itself.
+const LONGEST_REPLY: usize = 64_000;
 const LONG_TEXT: usize = 4096;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
 /// How many sources are named when the model cites none.
@@ -123,18 +126,27 @@ impl Agent {
         let mut shrinks = 0usize;
         loop {
             let (mut text, mut shown_at) = (String::new(), Instant::now());
+            let (tools, ran_away) = (prompt.tool_names(), Notify::new());
             let mut listen = |delta| {
                 match delta {
                     Delta::Text(more) => text.push_str(&more),
                     Delta::Restart => text.clear(),
                 }
+                if text.len() > LONGEST_REPLY {
+                    return ran_away.notify_one();
+                }
                 // Each look reads the whole text, which must not be done for every token of a long one.
                 if text.len() < LONG_TEXT || shown_at.elapsed() > BETWEEN_LOOKS {
-                    watcher.show(&paragraphs(shown, markup::safe_prefix(&text)), &prompt.provenance);
+                    watcher.show(&paragraphs(shown, markup::safe_prefix(&text, &tools)), &prompt.provenance);
                     shown_at = Instant::now();
                 }
             };
-            match self.models.respond(prompt.role, &prompt.request, run.run.id, &mut listen).await {
+            let responded = tokio::select! {
+                biased;
+                () = ran_away.notified() => None,
+                responded = self.models.respond(prompt.role, &prompt.request, run.run.id, &mut listen) => Some(responded),
+            };
+            match responded.unwrap_or_else(|| Ok(Reply { text, cut_short: true, ..Reply::default() })).map(bounded) {
                 Err(ModelError::Overflow) if shrink(prompt).is_some() => shrinks += 1,
                 Err(error) => return Err(error.into()),
                 Ok(reply) => {
@@ -182,10 +194,17 @@ impl Agent {
     }
 }
 
+fn bounded(mut reply: Reply) -> Reply {
+    if reply.text.len() > LONGEST_REPLY {
+        reply.text.truncate(reply.text.floor_char_boundary(LONGEST_REPLY));
+        (reply.cut_short, reply.calls, reply.native) = (true, Vec::new(), None);
+    }
+    reply
+}
+
 /// Turns calls that were written as text into real ones. False if the reply holds neither a call nor an answer.
 fn lift_markup(reply: &mut Reply, prompt: &Prompt, round: usize) -> bool {
-    let tools: Vec<_> = prompt.request.tools.iter().map(|tool| tool.name.as_str()).collect();
-    let reading = markup::read(&reply.text, &tools);
+    let reading = markup::read(&reply.text, &prompt.tool_names());
     let (text, had_markup) = (reading.text.to_owned(), reading.calls.is_some());
     if let Some(calls) = reading.calls.filter(|_| reply.calls.is_empty() && !reply.cut_short) {
         let call = |(at, (name, arguments))| ToolCall { id: format!("text{round:02}{at:03}"), name, arguments };
@@ -204,7 +223,7 @@ fn conclude(text: String, reply: Reply, prompt: Prompt) -> Answer {
     };
     if sources.is_empty() && reply.passages_read.is_none() {
         for Recalled { passage, .. } in
-            prompt.shelf.iter().filter(|recalled| recalled.close && recalled.passage.message.is_none())
+            prompt.shelf.iter().filter(|recalled| recalled.close && !recalled.passage.kind.is_talk())
         {
             if sources.len() < MAX_CONSULTED && sources.iter().all(|(_, named)| named.source != passage.source) {
                 sources.push((None, passage.clone()));

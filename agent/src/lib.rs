@@ -2,6 +2,7 @@
 
 mod answer;
 mod citations;
+mod dialects;
 mod markup;
 mod overflow;
 mod prompt;

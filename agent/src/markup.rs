@@ -3,23 +3,16 @@
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-const OPENERS: [&str; 11] = [
-    "<tool_call",
-    "<tool_use",
-    "<toolcall",
-    "<function_call",
-    "<function=",
-    "<invoke ",
-    "<|tool_call",
-    "<|python_tag|>",
-    "<｜tool▁call",
-    "[TOOL_CALL",
-    "[TOOL_REQUEST]",
-];
-/// How a reply that is nothing but a call begins, without its white space and fence.
-const BARE_OPENERS: [&str; 4] = ["{\"name\":", "{\"tool", "{\"function", "{\"type\":\"function\""];
+use crate::dialects::calls;
+
+/// Tags that open a call when a body follows, and special tokens that always do.
+const TAGS: [&str; 6] = ["<tool_call", "<tool_use", "<toolcall", "<function_call", "<function=", "<invoke "];
+const TOKENS: [&str; 6] =
+    ["<|tool_call", "<|python_tag|>", "<|channel|>commentary", "<｜tool▁call", "[TOOL_CALL", "[TOOL_REQUEST]"];
+/// A call that has no opener names its tool within this many bytes.
+const NAMED_WITHIN: usize = 80;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Reading<'a> {
@@ -29,40 +22,28 @@ pub(crate) struct Reading<'a> {
 }
 
 /// The part of an unfinished reply that is safe to show.
-pub(crate) fn safe_prefix(text: &str) -> &str {
+pub(crate) fn safe_prefix<'a>(text: &'a str, tools: &[&str]) -> &'a str {
     let text = after_thinking(text);
-    let opening = bare_opening(text);
-    let may_be_bare = BARE_OPENERS.iter().any(|opener| opener.starts_with(&opening) || opening.starts_with(opener));
-    if may_be_bare || "<thinking>".starts_with(text) || "```tool_call".starts_with(text) || "```json".starts_with(text)
-    {
-        return "";
-    }
-    let partial = || {
-        let tail = text.ceil_char_boundary(text.len().saturating_sub(20));
-        text[tail..]
-            .char_indices()
-            .map(|(at, _)| tail + at)
-            .find(|at| OPENERS.iter().any(|opener| opener.starts_with(&text[*at..])))
-    };
-    text[..find_opener(text).or_else(partial).unwrap_or(text.len())].trim_end()
+    let tail = text.ceil_char_boundary(text.len().saturating_sub(24));
+    let is_partial = |at: &usize| TAGS.iter().chain(&TOKENS).any(|opener| opener.starts_with(&text[*at..]));
+    let partial = text[tail..].char_indices().map(|(at, _)| tail + at).find(is_partial);
+    let suspect = suspect_lines(text, tools)
+        .find(|(_, body)| body.len() < NAMED_WITHIN || names_a_tool(body, tools))
+        .map(|(at, _)| at);
+    text[..[find_opener(text), partial, suspect].into_iter().flatten().min().unwrap_or(text.len())].trim_end()
 }
 
-/// Separates a finished reply from its markup. Bare JSON counts as a call only if it names one of `tools`.
+/// Separates a finished reply from its markup. Without an opener, text counts as a call only if it names one of `tools`.
 pub(crate) fn read<'a>(text: &'a str, tools: &[&str]) -> Reading<'a> {
     let text = after_thinking(text).trim_end();
-    if let Some(at) = find_opener(text) {
-        let markup = &text[at..];
-        let calls = Some(tagged_calls(markup)).filter(|calls| !calls.is_empty()).unwrap_or_else(|| json_calls(markup));
-        return Reading { text: text[..at].trim_end(), calls: Some(calls) };
+    let bare = suspect_lines(text, tools).filter(|(_, body)| names_a_tool(body, tools)).find(|(at, body)| {
+        let is_broken_call = text[*at..].starts_with('{');
+        is_broken_call || calls(body).iter().any(|(name, _)| tools.contains(&name.as_str()))
+    });
+    match find_opener(text).into_iter().chain(bare.map(|(at, _)| at)).min() {
+        Some(at) => Reading { text: text[..at].trim_end(), calls: Some(calls(&text[at..])) },
+        None => Reading { text, calls: None },
     }
-    if BARE_OPENERS.iter().any(|opener| bare_opening(text).starts_with(opener)) {
-        let calls = json_calls(text);
-        let is_broken_call = calls.is_empty() && tools.iter().any(|tool| text.contains(&format!("\"{tool}\"")));
-        if is_broken_call || calls.iter().any(|(name, _)| tools.contains(&name.as_str())) {
-            return Reading { text: "", calls: Some(calls) };
-        }
-    }
-    Reading { text, calls: None }
 }
 
 pub(crate) fn code_spans(text: &str) -> Vec<Range<usize>> {
@@ -73,84 +54,55 @@ pub(crate) fn code_spans(text: &str) -> Vec<Range<usize>> {
     Parser::new(text).into_offset_iter().filter(|(event, _)| is_code(event)).map(|(_, span)| span).collect()
 }
 
+/// Some chat templates open the thought themselves, so that only its end is in the text.
 fn after_thinking(text: &str) -> &str {
     let text = text.trim_start();
     let thought =
         [("<think>", "</think>"), ("<thinking>", "</thinking>")].into_iter().find(|(open, _)| text.starts_with(open));
-    thought.map_or(text, |(_, close)| text.split_once(close).map_or("", |(_, rest)| rest.trim_start()))
+    match thought {
+        Some((_, close)) => text.split_once(close).map_or("", |(_, rest)| rest.trim_start()),
+        None => text
+            .split_once("</think>\n")
+            .filter(|(before, _)| !before.contains("<think>"))
+            .map_or(text, |(_, rest)| rest.trim_start()),
+    }
 }
 
-/// Markup inside code is being talked about, not used.
+/// Markup inside code, or with no body after it, is being talked about and not used.
 fn find_opener(text: &str) -> Option<usize> {
-    let found: Vec<_> = OPENERS.iter().flat_map(|opener| text.match_indices(opener)).map(|(at, _)| at).collect();
+    let has_body = |at: &usize| {
+        text[*at..].split_once('>').is_none_or(|(_, body)| {
+            body.trim_start().chars().next().is_none_or(|first| "{[<".contains(first))
+                || body.starts_with('\n')
+                || body.contains("</")
+        })
+    };
+    let starts =
+        |openers: &'static [&str]| openers.iter().flat_map(|opener| text.match_indices(opener)).map(|(at, _)| at);
+    let found: Vec<_> = starts(&TAGS).filter(has_body).chain(starts(&TOKENS)).collect();
     let code = if found.is_empty() { Vec::new() } else { code_spans(text) };
     found.into_iter().filter(|at| !code.iter().any(|span| span.contains(at))).min()
 }
 
-fn bare_opening(text: &str) -> String {
-    let body = ["```json", "```tool_call", "```"].iter().find_map(|fence| text.strip_prefix(fence)).unwrap_or(text);
-    body.chars()
-        .filter(|character| !character.is_whitespace())
-        .skip_while(|character| *character == '[')
-        .take(24)
-        .collect()
+/// Where a line or a fenced block begins as a call might, and the text from there, without the fence.
+fn suspect_lines<'a>(text: &'a str, tools: &[&str]) -> impl Iterator<Item = (usize, &'a str)> {
+    let (mut next, mut in_fence) = (0, false);
+    text.split_inclusive('\n').filter_map(move |line| {
+        let (at, is_fence, was_in_fence) = (next, line.starts_with("```"), in_fence);
+        (next, in_fence) = (next + line.len(), in_fence != is_fence);
+        let body = text[if is_fence { next } else { at }..].trim_start_matches(' ');
+        let may_begin = |start: &str| body.starts_with(start) || start.starts_with(body);
+        let is_suspect = ["{", "[", "<", "```", "print("].into_iter().any(may_begin)
+            || tools.iter().any(|tool| may_begin(&format!("{tool}(")));
+        (!was_in_fence && is_suspect).then_some((at, body))
+    })
 }
 
-/// Every JSON object in `markup` that has the shape of a call.
-fn json_calls(mut markup: &str) -> Vec<(String, Value)> {
-    let mut calls = Vec::new();
-    while let Some((value, rest)) = first_object(markup) {
-        let listed = value["tool_calls"].as_array().cloned();
-        calls.extend(listed.unwrap_or_else(|| vec![value]).iter().filter_map(json_call));
-        markup = rest;
-    }
-    calls
-}
-
-fn json_call(value: &Value) -> Option<(String, Value)> {
-    let call = value.get("function").filter(|function| function.is_object()).unwrap_or(value);
-    let name = ["name", "tool", "function"].iter().find_map(|key| call[key].as_str())?;
-    let arguments = match ["arguments", "parameters", "args", "input"].iter().find_map(|key| call.get(key))? {
-        Value::String(encoded) => serde_json::from_str(encoded).ok()?,
-        arguments => arguments.clone(),
-    };
-    Some((name.to_owned(), arguments))
-}
-
-fn first_object(text: &str) -> Option<(Value, &str)> {
-    let text = &text[text.find('{')?..];
-    let mut values = serde_json::Deserializer::from_str(text).into_iter();
-    let value = values.next()?.ok()?;
-    Some((value, &text[values.byte_offset()..]))
-}
-
-/// `<function=NAME>` or `<invoke name="NAME">`, holding JSON or `parameter` tags.
-fn tagged_calls(markup: &str) -> Vec<(String, Value)> {
-    let call = |(name, body): (&str, &str)| {
-        let parameters = tags(body, ["<parameter=", "<parameter name="], ["</parameter>"; 2]);
-        let arguments = match parameters.is_empty() {
-            true => first_object(body)?.0,
-            false => Value::Object(
-                parameters
-                    .into_iter()
-                    .map(|(name, value)| (name.to_owned(), value.trim().into()))
-                    .collect::<Map<_, _>>(),
-            ),
-        };
-        Some((name.to_owned(), arguments))
-    };
-    tags(markup, ["<function=", "<invoke name="], ["</function>", "</invoke>"]).into_iter().filter_map(call).collect()
-}
-
-/// The name and the body of each tag, in either of two spellings.
-fn tags<'a>(text: &'a str, open: [&str; 2], close: [&str; 2]) -> Vec<(&'a str, &'a str)> {
-    let mut tags = Vec::new();
-    for (open, close) in open.into_iter().zip(close) {
-        for (name, rest) in text.split(open).skip(1).filter_map(|tag| tag.split_once('>')) {
-            tags.extend(rest.split_once(close).map(|(body, _)| (name.trim_matches(['"', '\'', ' ']), body)));
-        }
-    }
-    tags
+fn names_a_tool(body: &str, tools: &[&str]) -> bool {
+    let opening = &body[..body.floor_char_boundary(NAMED_WITHIN)];
+    tools.iter().any(|tool| {
+        [format!("\"{tool}\""), format!("{tool}("), format!("={tool}")].iter().any(|named| opening.contains(named))
+    })
 }
 
 #[cfg(test)]
@@ -159,7 +111,11 @@ mod tests {
 
     use super::*;
 
-    const DIALECTS: [&str; 8] = [
+    const DIALECTS: [&str; 12] = [
+        r#"[find(query="tea")]"#,
+        "```tool_code\nprint(default_api.find(query='tea'))\n```",
+        "```xml\n<tool_call>{\"name\": \"find\", \"arguments\": {\"query\": \"tea\"}}</tool_call>\n```",
+        r#"<|channel|>commentary to=functions.find <|message|>{"query": "tea"}"#,
         r#"<tool_call>{"name": "find", "arguments": {"query": "tea"}}</tool_call>"#,
         r#"[TOOL_CALLS][{"name": "find", "arguments": "{\"query\": \"tea\"}"}]"#,
         r#"<|python_tag|>{"name": "find", "parameters": {"query": "tea"}}"#,
@@ -178,8 +134,20 @@ mod tests {
                 Reading { text: "", calls: Some(vec![("find".into(), json!({"query": "tea"}))]) }
             );
             for end in 0..markup.len() {
-                assert_eq!(safe_prefix(&markup[..end]), "", "{}", &markup[..end]);
+                assert_eq!(safe_prefix(&markup[..end], &["find"]), "", "{}", &markup[..end]);
             }
+        }
+    }
+
+    #[test]
+    fn the_words_before_a_call_are_kept() {
+        for markup in DIALECTS.iter().filter(|markup| !markup.contains("think")) {
+            let text = format!("Let me look.\n{markup}");
+            assert_eq!(
+                (read(&text, &["find"]).text, safe_prefix(&text, &["find"])),
+                ("Let me look.", "Let me look."),
+                "{markup}"
+            );
         }
     }
 
@@ -190,6 +158,8 @@ mod tests {
             "```\n<function=find>\n```",
             r#"{"name": "Rex", "input": "bone"}"#,
             "1 < 2 [3]",
+            "Qwen uses a <tool_call> tag for that.",
+            "```kotlin\nfind(key) { load() }\n```",
         ] {
             assert_eq!(read(text, &["find"]), Reading { text, calls: None });
         }

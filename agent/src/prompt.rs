@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use jiff::Zoned;
 use jiff::tz::TimeZone;
+use matins_config::say;
 use matins_models::{Brief, Image, Message as Said, Request, Role, ToolSpec};
 use matins_store::{Audience, Message, Origin, Passage, PassageKind, Provenance, Source};
 use serde::{Deserialize, Serialize};
@@ -54,6 +55,12 @@ pub struct Prompt {
     pub provenance: Provenance,
 }
 
+impl Prompt {
+    pub(crate) fn tool_names(&self) -> Vec<&str> {
+        self.request.tools.iter().map(|tool| tool.name.as_str()).collect()
+    }
+}
+
 impl Prompts {
     pub fn load(folder: &Path, language: &str) -> Result<Self> {
         let read = |name: &str, shipped: &str| match std::fs::read_to_string(folder.join(name)) {
@@ -81,9 +88,9 @@ impl Prompts {
         // Half of the window, at four bytes a token.
         let shortened = shorten(&mut words, 2 * window);
 
-        // The built-in model repeats whatever it is shown, so it gets only what surely bears on the question.
+        // The built-in model repeats whatever it is shown, so it gets only the best, and what surely bears on the question.
         let usable = |at: &usize| {
-            recalled[*at].close
+            (*at == 0 || recalled[*at].close)
                 && recalled[*at].passage.kind != PassageKind::Reply
                 && !is_question(&recalled[*at].passage)
         };
@@ -138,7 +145,15 @@ fn is_question(passage: &Passage) -> bool {
 pub fn passage_detail(passage: &Passage, zone: &TimeZone) -> String {
     let date = passage.time.timestamp().to_zoned(zone.clone()).date();
     match passage.kind {
-        PassageKind::File => passage.heading.clone(),
+        PassageKind::File => {
+            let page = passage.page.map(|page| say!("source-page", page = page));
+            Some(passage.heading.clone())
+                .filter(|heading| !heading.is_empty())
+                .into_iter()
+                .chain(page)
+                .collect::<Vec<_>>()
+                .join(", ")
+        }
         PassageKind::Note => date.to_string(),
         PassageKind::Said | PassageKind::Reply => format!("{}, {date}", passage.heading),
     }

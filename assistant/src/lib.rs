@@ -3,8 +3,10 @@
 //! A message's way: admit (`admit`), then recall, answer and deliver (`turn`).
 
 mod admit;
+mod amend;
 mod caller;
 mod controls;
+mod eyes;
 mod memory;
 mod request;
 mod status;
@@ -22,6 +24,7 @@ use matins_host::Hub;
 use matins_models::Models;
 use matins_outbox::{Outbox, Route};
 use matins_rag::Memory;
+use matins_reader::Reader;
 use matins_scheduler::Engine;
 use matins_skills::Toolbox;
 use matins_store::{Millis, Store};
@@ -30,9 +33,9 @@ pub use admit::Incoming;
 pub use caller::Caller;
 pub use controls::Control;
 pub use matins_outbox::{Citation, Kind, Letter};
-pub use matins_rag::IndexReport;
+pub use matins_rag::{Depth, ImportReport, IndexReport};
 pub use matins_store::{PassageKind, Usage};
-pub use memory::{Found, excerpt, source_label};
+pub use memory::{Found, Indexing, excerpt, source_label};
 pub use request::{Progress, Request, Response};
 pub use status::{Link, Presence, Status, USAGE_DAYS, usage_lines};
 
@@ -51,12 +54,15 @@ pub struct Assistant {
 
 impl Assistant {
     /// The caller must hold the data folder's lock. Nothing happens until [`Self::work`] runs.
-    pub async fn open(config: &Config, serving: bool) -> Result<Arc<Self>> {
+    pub async fn open(config: &Config, reader: Reader, serving: bool) -> Result<Arc<Self>> {
         let (store, hub) = (Store::open(&config.home.database()).await?, Hub::new());
-        let memory = Memory::new(store.clone(), hub.clone(), config.home.index());
+        let models = Models::new(config, store.clone(), hub.clone())?;
+        let memory =
+            Memory::open(config, store.clone(), hub.clone(), reader, Arc::new(eyes::VisionModel(models.clone())))
+                .await?;
         let assistant = Arc::new(Self {
             agent: Agent {
-                models: Models::new(config, store.clone(), hub.clone())?,
+                models,
                 tools: Toolbox::new(tools::all(&store, &memory)),
                 zone: config.settings.timezone.clone(),
             },
@@ -88,13 +94,13 @@ impl Assistant {
         let runs = self.engine.clone().work(vec![Arc::new(turn::TurnRunner(self.clone()))]);
         tokio::select! {
             () = runs => {}
-            never = self.memory.clone().keep_up() => match never {}
+            never = self.memory.clone().work(self.presence().serving) => match never {}
         }
     }
 
     /// Gives what is under way a moment to finish. The rest is stored, and resumes at the next start.
     pub async fn close(&self) {
-        let finishing = async { tokio::join!(self.outbox.drained(None), self.memory.finish_briefly()) };
+        let finishing = async { tokio::join!(self.outbox.drained(None), self.memory.catch_up_briefly(1)) };
         let _ = tokio::time::timeout(Duration::from_secs(3), finishing).await;
         self.store.close().await;
     }

@@ -1,14 +1,14 @@
 //! Searching, remembering and indexing, when a person asks for it directly.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use matins_agent::passage_detail;
 use matins_config::say;
-use matins_rag::{IndexReport, Memory};
-use matins_store::{PassageKind, Provenance, RunId, Store};
+use matins_rag::{Depth, ImportReport, IndexReport, Memory, Search};
+use matins_store::{Audience, Origin, PassageKind, Provenance, RunId, Store};
 use serde::{Deserialize, Serialize};
 
 use crate::request::Reporter;
@@ -27,11 +27,23 @@ pub struct Found {
     pub detail: String,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Indexing {
+    pub paths: Vec<PathBuf>,
+    /// Lets the files be used in every channel. Otherwise they are private to the caller.
+    pub share: bool,
+    /// For the vectors.
+    pub wait: bool,
+}
+
 impl Assistant {
     /// The results are for the caller's eyes only.
-    pub async fn search(&self, caller: Caller, query: &str, limit: usize) -> Result<Vec<Found>> {
+    pub async fn search(&self, caller: Caller, query: &str, limit: usize, depth: Depth) -> Result<Vec<Found>> {
         ensure!((1..=MAX_HITS).contains(&limit), say!("search-bad-limit", limit = MAX_HITS));
-        let hits = self.memory.search(query, &caller.alone()?, &HashSet::new(), limit).await?;
+        let hits = self
+            .memory
+            .search(Search { query, readers: &caller.alone()?, except: &HashSet::new(), limit, depth })
+            .await?;
         let found = |hit: matins_rag::Hit| Found {
             detail: passage_detail(&hit.passage, &self.agent.zone),
             source: hit.passage.source,
@@ -48,24 +60,51 @@ impl Assistant {
         Ok(if is_new { say!("remember-done") } else { say!("remember-known") })
     }
 
-    /// What is indexed is private to the caller.
-    pub(crate) async fn index(
+    pub(crate) async fn index(&self, caller: Caller, indexing: Indexing, report: Reporter<'_>) -> Result<IndexReport> {
+        let private = caller.alone()?;
+        let indexed =
+            self.memory.index(&indexing.paths, &if indexing.share { Audience::everyone() } else { private }).await?;
+        self.wait_for_vectors(indexing.wait, report).await?;
+        Ok(indexed)
+    }
+
+    /// An export holds other people's words, so it is outside text.
+    pub(crate) async fn import_chat(
         &self,
         caller: Caller,
-        paths: &[PathBuf],
+        path: &Path,
         wait: bool,
         report: Reporter<'_>,
-    ) -> Result<IndexReport> {
-        let indexed = self.memory.index(paths, &Provenance::household(caller.alone()?)).await?;
-        if wait {
-            let (total, done) = (self.store.memory_counts().await?.waiting_for_vectors, AtomicU64::new(0));
-            let progress = |batch: usize| {
-                let done = done.fetch_add(batch as u64, Ordering::Relaxed) + batch as u64;
-                report(Progress::Embedding { done: done.min(total), total });
-            };
-            self.memory.catch_up(&progress).await.with_context(|| say!("index-keywords-only"))?;
+    ) -> Result<ImportReport> {
+        let imported = self
+            .memory
+            .import_chat(path, &Provenance { origin: Origin::Outside, ..Provenance::household(caller.alone()?) })
+            .await?;
+        self.wait_for_vectors(wait, report).await?;
+        Ok(imported)
+    }
+
+    /// The text that indexing the file would give, and what could not be read of it.
+    pub(crate) async fn read(&self, caller: Caller, path: &Path) -> Result<(String, Option<String>)> {
+        caller.person()?;
+        let reading = self
+            .memory
+            .read(path)
+            .await
+            .map_err(|reason| anyhow!(say!("read-failed", path = path.display(), reason = reason)))?;
+        Ok((reading.text(), reading.gap))
+    }
+
+    async fn wait_for_vectors(&self, wait: bool, report: Reporter<'_>) -> Result<()> {
+        if !wait {
+            return Ok(());
         }
-        Ok(indexed)
+        let (total, done) = (self.memory.counts().await?.waiting_for_vectors, AtomicU64::new(0));
+        let progress = |batch: usize| {
+            let done = done.fetch_add(batch as u64, Ordering::Relaxed) + batch as u64;
+            report(Progress::Embedding { done: done.min(total), total });
+        };
+        self.memory.catch_up(&progress).await.with_context(|| say!("index-keywords-only"))
     }
 }
 
@@ -99,7 +138,8 @@ pub(crate) async fn add_note(
     let text = text.trim();
     ensure!(!text.is_empty(), say!("remember-empty"));
     ensure!(text.chars().count() <= LONGEST_NOTE, say!("remember-too-long", limit = LONGEST_NOTE));
-    let is_new = store.add_note(text, run, provenance, &crate::admit::chunks("", text.to_owned()).await?).await?;
+    let chunks = crate::admit::chunks(memory, "", text.to_owned()).await?;
+    let is_new = memory.mending(|| store.add_note(text, run, provenance, &chunks)).await?;
     memory.notice_changes();
     Ok(is_new)
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use matins_host::Download;
 use matins_outbox::Letter;
-use matins_rag::IndexReport;
+use matins_rag::{Depth, ImportReport, IndexReport};
 use matins_store::Usage;
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::error::RecvError;
 
-use crate::{Assistant, Caller, Found, Status, terminal};
+use crate::{Assistant, Caller, Found, Indexing, Status, terminal};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -25,15 +25,25 @@ pub enum Request {
     Search {
         query: String,
         limit: usize,
+        depth: Depth,
     },
     Remember {
         text: String,
     },
-    Index {
+    Index(Indexing),
+    Unindex {
         paths: Vec<PathBuf>,
+    },
+    ImportChat {
+        path: PathBuf,
         wait: bool,
     },
-    FetchModels,
+    Read {
+        path: PathBuf,
+    },
+    FetchModels {
+        deep: bool,
+    },
     Status,
     Usage {
         days: u32,
@@ -57,6 +67,8 @@ pub enum Response {
     Letter(Letter),
     Found(Vec<Found>),
     Indexed(IndexReport),
+    Imported(ImportReport),
+    Text { text: String, gap: Option<String> },
     Status(Status),
     Usage(Vec<Usage>),
     Sentence(String),
@@ -98,14 +110,24 @@ impl Assistant {
             Request::Clear { conversation } => {
                 Response::Sentence(self.clear(caller, &terminal::address(&conversation)).await?)
             }
-            Request::Search { query, limit } => Response::Found(self.search(caller, &query, limit).await?),
+            Request::Search { query, limit, depth } => {
+                Response::Found(self.search(caller, &query, limit, depth).await?)
+            }
             Request::Remember { text } => Response::Sentence(self.remember(caller, &text).await?),
-            Request::Index { paths, wait } => Response::Indexed(self.index(caller, &paths, wait, report).await?),
+            Request::Index(indexing) => Response::Indexed(self.index(caller, indexing, report).await?),
+            Request::Unindex { paths } => {
+                caller.person()?;
+                Response::Indexed(self.memory.unindex(&paths).await?)
+            }
+            Request::ImportChat { path, wait } => {
+                Response::Imported(self.import_chat(caller, &path, wait, report).await?)
+            }
+            Request::Read { path } => self.read(caller, &path).await.map(|(text, gap)| Response::Text { text, gap })?,
             Request::Status => Response::Status(self.status(caller).await?),
             Request::Usage { days } => Response::Usage(self.usage(caller, days).await?),
-            Request::FetchModels => {
+            Request::FetchModels { deep } => {
                 caller.person()?;
-                self.memory.prepare().await?;
+                self.memory.prepare(deep).await?;
                 self.agent.models.prepare().await?;
                 Response::Nothing
             }

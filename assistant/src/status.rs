@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use matins_config::say;
 use matins_models::Choice;
+use matins_rag::Skipped;
 use matins_store::{MemoryCounts, Millis, Usage};
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +39,9 @@ pub struct Status {
     pub presence: Presence,
     pub model: Choice,
     pub memory: MemoryCounts,
+    pub embedder: Option<String>,
+    pub folder_problems: Vec<Skipped>,
+    pub database_fault: Option<String>,
     pub open_runs: u64,
     pub replies_waiting: u64,
     pub replies_refused: u64,
@@ -48,6 +52,10 @@ impl Assistant {
         self.presence.lock().unwrap_or_else(PoisonError::into_inner).discord = link;
     }
 
+    pub(crate) fn presence(&self) -> Presence {
+        *self.presence.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Which model answers, and why.
     pub async fn model_choice(&self) -> Choice {
         self.agent.models.choice().await
@@ -55,13 +63,15 @@ impl Assistant {
 
     pub async fn status(&self, caller: Caller) -> Result<Status> {
         caller.person()?;
-        let presence = *self.presence.lock().unwrap_or_else(PoisonError::into_inner);
         let (replies_waiting, replies_refused) = self.store.count_unsent_letters().await?;
         Ok(Status {
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            presence,
+            presence: self.presence(),
             model: self.model_choice().await,
-            memory: self.store.memory_counts().await?,
+            memory: self.memory.counts().await?,
+            embedder: self.memory.embedder_name().map(str::to_owned),
+            folder_problems: self.memory.root_problems().await?,
+            database_fault: self.store.fault(),
             open_runs: self.store.count_open_runs().await?,
             replies_waiting,
             replies_refused,
@@ -76,7 +86,7 @@ impl Assistant {
 
 impl Status {
     pub fn lines(&self) -> Vec<String> {
-        let MemoryCounts { files, passages, waiting_for_vectors } = self.memory;
+        let MemoryCounts { files, unread_files, passages, waiting_for_vectors } = self.memory;
         let discord = match self.presence.discord {
             Link::Off => say!("status-discord-off"),
             Link::Connecting => say!("status-discord-connecting"),
@@ -92,12 +102,20 @@ impl Status {
             Some(discord),
             Some(self.model.sentence.clone()),
             Some(say!("status-memory", count = passages, files = files)),
+            Some(
+                self.embedder
+                    .as_ref()
+                    .map_or_else(|| say!("status-no-embedder"), |name| say!("status-embedder", name = name)),
+            ),
+            (unread_files > 0).then(|| say!("status-unread-files", count = unread_files)),
+            self.database_fault.as_ref().map(|cause| say!("status-database-fault", cause = cause)),
             (waiting_for_vectors > 0).then(|| say!("status-embedding", count = waiting_for_vectors)),
             (self.open_runs > 0).then(|| say!("status-open-runs", count = self.open_runs)),
             (self.replies_waiting > 0).then(|| say!("status-replies-waiting", count = self.replies_waiting)),
             (self.replies_refused > 0).then(|| say!("status-replies-refused", count = self.replies_refused)),
         ];
-        lines.into_iter().flatten().collect()
+        let folders = self.folder_problems.iter().map(|problem| format!("{}: {}", problem.path, problem.reason));
+        lines.into_iter().flatten().chain(folders).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use async_trait::async_trait;
 use matins_models::ToolSpec;
-use matins_rag::Memory;
+use matins_rag::{Depth, Memory, Search};
 use matins_skills::{CallContext, Output, Risk, Tool, arguments};
 use matins_store::Store;
 use serde::Deserialize;
@@ -26,7 +26,7 @@ fn spec(name: &str, description: &str, argument: &str, meaning: &str) -> ToolSpe
 struct SearchMemory(Arc<Memory>);
 
 #[derive(Deserialize)]
-struct Search {
+struct Query {
     query: String,
 }
 
@@ -46,8 +46,17 @@ impl Tool for SearchMemory {
     }
 
     async fn call(&self, input: &Value, context: &CallContext<'_>) -> Result<Output> {
-        let Search { query } = arguments(input)?;
-        let mut hits = self.0.search(&query, context.readers, &HashSet::new(), HITS + 1).await?;
+        let Query { query } = arguments(input)?;
+        let mut hits = self
+            .0
+            .search(Search {
+                query: &query,
+                readers: context.readers,
+                except: &HashSet::new(),
+                limit: HITS + 1,
+                depth: Depth::Quick,
+            })
+            .await?;
         hits.retain(|hit| hit.passage.text != context.own_words);
         let passages: Vec<_> = hits.into_iter().take(HITS).map(|hit| hit.passage).collect();
         Ok(if passages.is_empty() {
@@ -78,19 +87,24 @@ impl Tool for Remember {
         Risk::Change
     }
 
-    fn is_dictated(&self, input: &Value, own_words: &str) -> bool {
-        arguments(input).is_ok_and(|Note { text }| {
-            own_words.to_lowercase().contains(text.to_lowercase().trim().trim_end_matches('.'))
-        })
+    /// A fact that is not in the person's own words gives way to those words.
+    fn dictated(&self, input: &Value, own_words: &str) -> Option<Value> {
+        let Note { text } = arguments(input).ok()?;
+        let text = if is_quoted(&text, own_words) { &text } else { own_words.trim() };
+        (!text.is_empty()).then(|| json!({ "text": text }))
     }
 
     async fn call(&self, input: &Value, context: &CallContext<'_>) -> Result<Output> {
         let Note { text } = arguments(input)?;
         let mut provenance = context.prompt.clone();
-        if self.is_dictated(input, context.own_words) {
+        if is_quoted(&text, context.own_words) {
             provenance.origin = matins_store::Origin::Household;
         }
         crate::memory::add_note(&self.store, &self.memory, &text, Some(context.run), &provenance).await?;
-        Ok(Output::text("Remembered."))
+        Ok(Output::text(format!("Remembered, in these words: {text}")))
     }
+}
+
+fn is_quoted(text: &str, from: &str) -> bool {
+    from.to_lowercase().contains(text.to_lowercase().trim().trim_end_matches('.'))
 }

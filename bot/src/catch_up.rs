@@ -11,9 +11,7 @@ use anyhow::Result;
 use futures::{StreamExt, stream};
 use matins_assistant::Incoming;
 use matins_config::say;
-use matins_outbox::Piece;
 use matins_store::Millis;
-use serde_json::Value;
 use serenity::all::{ChannelId, ChannelType, Guild, GuildChannel, GuildId, Permissions, ThreadsData};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
@@ -80,7 +78,7 @@ pub(crate) async fn meet_guild(bot: &Bot, guild: &Guild) {
 }
 
 pub(crate) async fn keep_up(bot: &Bot) -> Infallible {
-    let (requests, mut pause, mut alerted) = (&bot.catching_up.0, Duration::ZERO, false);
+    let (requests, mut pause) = (&bot.catching_up.0, Duration::ZERO);
     let mut wanted = requests.subscribe();
     let _ = wanted.wait_for(|wanted| wanted.pass).await;
     loop {
@@ -91,29 +89,18 @@ pub(crate) async fn keep_up(bot: &Bot) -> Infallible {
                 if thorough {
                     tracing::info!("caught up");
                 }
-                (pause, alerted) = (Duration::ZERO, false);
+                pause = Duration::ZERO;
                 let _ = timeout(SWEEP, wanted.wait_for(|wanted| wanted.pass)).await;
             }
             Err(error) => {
                 pause = (pause * 2).clamp(Duration::from_secs(1), Duration::from_secs(30));
                 tracing::warn!(wait_ms = pause.as_millis(), "catching up will be tried again: {error:#}");
-                if !alerted && matins_store::is_store_error(&error) {
-                    alerted = alert(bot, &error).await.is_ok();
-                }
+                bot.assistant.store().note_fault(&error);
                 sleep(pause).await;
                 requests.send_modify(|wanted| wanted.thorough |= thorough);
             }
         }
     }
-}
-
-/// The one message that is sent without being stored, since storing is what fails.
-async fn alert(bot: &Bot, error: &anyhow::Error) -> Result<()> {
-    let piece = Piece { text: say!("discord-cannot-store", cause = error.root_cause()), controls: None };
-    bot.rest
-        .post::<Value>(&format!("/channels/{}/messages", bot.owner_dm().await?), &crate::render::body(&piece))
-        .await?;
-    Ok(())
 }
 
 struct Target {
@@ -230,8 +217,15 @@ async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target) ->
         for (id, message) in &page {
             unseen.remove(id);
             let Some(message) = message.as_ref().filter(|message| message.author.id == bot.owner) else { continue };
-            let is_known =
-                bot.edited(message.id, &message.content, &message.mentions, message.edited_timestamp).await?;
+            let is_known = bot
+                .edited(
+                    message.id,
+                    &message.content,
+                    &message.mentions,
+                    Some(&message.attachments),
+                    message.edited_timestamp,
+                )
+                .await?;
             if !is_known
                 && *id > cursor
                 && let Some(incoming) = bot.incoming(message).await?
@@ -249,7 +243,7 @@ async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target) ->
     }
     // Without permission a history is empty, which must not be taken for deletions.
     for id in unseen.into_iter().filter(|_| after > start) {
-        bot.assistant.deleted(&id.to_string()).await?;
+        bot.assistant.deleted(&address(channel), &id.to_string()).await?;
     }
     if after > cursor {
         bot.marks.set_cursor(channel, after).await?;

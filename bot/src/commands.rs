@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Error, Result};
-use matins_assistant::{Caller, USAGE_DAYS, usage_lines};
+use matins_assistant::{Caller, Depth, USAGE_DAYS, usage_lines};
 use matins_config::say;
 use poise::{CreateReply, FrameworkContext, FrameworkError, FrameworkOptions};
 use reqwest::Method;
@@ -46,7 +46,7 @@ static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
 #[poise::command(slash_command)]
 async fn search(context: Context<'_>, query: String) -> Result<()> {
     answer(context, async {
-        Ok(render::hits(&context.data().assistant.search(caller(context), &query, SEARCH_HITS).await?))
+        Ok(render::hits(&context.data().assistant.search(caller(context), &query, SEARCH_HITS, Depth::Quick).await?))
     })
     .await
 }

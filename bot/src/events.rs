@@ -11,7 +11,7 @@ use tokio::task::JoinHandle;
 
 use crate::gateway::Delivery;
 use crate::route::DiscordRoute;
-use crate::{Bot, SCHEME, buttons, catch_up, commands};
+use crate::{Bot, SCHEME, address, buttons, catch_up, commands};
 
 pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<Delivery>) -> Result<()> {
     let (mut latest, mut attached) = (HashMap::<ChannelId, JoinHandle<()>>::new(), false);
@@ -23,6 +23,8 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
             }
             Event::MessageDelete(deleted) => deleted.channel_id,
             Event::MessageDeleteBulk(deleted) => deleted.channel_id,
+            Event::ChannelDelete(deleted) => deleted.channel.id,
+            Event::ThreadDelete(deleted) => deleted.thread.id,
             Event::Ready(ready) => {
                 tracing::info!(servers = ready.ready.guilds.len(), "connected to Discord as {}", ready.ready.user.name);
                 if ready.ready.guilds.is_empty() {
@@ -59,6 +61,7 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
             }
             if let Err(error) = message_event(&bot, event).await {
                 tracing::error!(channel.id = %channel, "a message could not be stored, so it will be fetched again: {error:#}");
+                bot.assistant.store().note_fault(&error);
                 bot.catching_up.after_fault();
             }
         };
@@ -75,18 +78,24 @@ async fn message_event(bot: &Bot, event: Event) -> Result<()> {
         }
         Event::MessageUpdate(updated) => {
             let (content, mentions) = (updated.content.unwrap_or_default(), updated.mentions.unwrap_or_default());
-            let is_known = bot.edited(updated.id, &content, &mentions, updated.edited_timestamp).await?;
+            let is_known = bot
+                .edited(updated.id, &content, &mentions, updated.attachments.as_deref(), updated.edited_timestamp)
+                .await?;
             if !is_known && mentions.iter().any(|user| user.id == bot.me()) {
                 // The edit added the mention that was forgotten.
                 bot.catching_up.soon();
             }
         }
-        Event::MessageDelete(deleted) => bot.assistant.deleted(&deleted.message_id.to_string()).await?,
+        Event::MessageDelete(deleted) => {
+            bot.assistant.deleted(&address(deleted.channel_id), &deleted.message_id.to_string()).await?
+        }
         Event::MessageDeleteBulk(deleted) => {
             for id in deleted.ids {
-                bot.assistant.deleted(&id.to_string()).await?;
+                bot.assistant.deleted(&address(deleted.channel_id), &id.to_string()).await?;
             }
         }
+        Event::ChannelDelete(deleted) => bot.assistant.conversation_deleted(&address(deleted.channel.id)).await?,
+        Event::ThreadDelete(deleted) => bot.assistant.conversation_deleted(&address(deleted.thread.id)).await?,
         _ => {}
     }
     Ok(())

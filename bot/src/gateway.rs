@@ -46,7 +46,6 @@ enum Report {
     Dialling,
     Pulse {
         connected: bool,
-        shard: Option<ShardMessenger>,
     },
     Ended(serenity::Result<()>),
 }
@@ -119,6 +118,7 @@ async fn watch(
                 dialling &= !matches!(event, Event::Ready(_) | Event::Resumed(_));
                 if let Event::Ready(_) = event {
                     sessions += 1;
+                    messenger = Some(context.shard.clone());
                     *bot.cache.write().unwrap_or_else(std::sync::PoisonError::into_inner) = context.cache.clone();
                     bot.assistant.set_discord(Link::Connected);
                 }
@@ -126,9 +126,9 @@ async fn watch(
                     let _ = events.send(Delivery { context, event, shards });
                 }
             }
-            Report::Pulse { connected, shard } => {
+            Report::Pulse { connected } => {
                 let connected = connected && !dialling;
-                messenger = shard;
+
                 if connected {
                     healthy_at = Instant::now();
                 }
@@ -173,10 +173,9 @@ async fn run_client(http: Http, intents: GatewayIntents, address: String, report
                 // shows each attempt, and keeps a storm of them to one a pulse.
                 let held = url.lock().await;
                 sleep(PULSE).await;
-                let runner =
-                    shards.runners.lock().await.values().next().map(|runner| (runner.stage, runner.runner_tx.clone()));
-                let connected = matches!(runner, Some((ConnectionStage::Connected, _)));
-                let _ = reports.send(Report::Pulse { connected, shard: runner.map(|(_, shard)| shard) });
+                let connected =
+                    shards.runners.lock().await.values().any(|runner| runner.stage == ConnectionStage::Connected);
+                let _ = reports.send(Report::Pulse { connected });
                 drop(held);
                 if url.try_lock().is_err() {
                     let _ = reports.send(Report::Dialling);

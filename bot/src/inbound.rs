@@ -62,12 +62,19 @@ impl Bot {
         id: MessageId,
         content: &str,
         mentions: &[User],
+        files: Option<&[discord::Attachment]>,
         at: Option<Timestamp>,
     ) -> Result<bool> {
         match at.filter(|_| !content.is_empty() || self.reads_content()) {
             Some(at) => {
+                let files: Option<Vec<_>> = files.map(|files| files.iter().map(|file| file.id.to_string()).collect());
                 self.assistant
-                    .edited(&id.to_string(), &self.own_words(content, mentions), Millis(at.timestamp_millis()))
+                    .edited(
+                        &id.to_string(),
+                        &self.own_words(content, mentions),
+                        files.as_deref(),
+                        Millis(at.timestamp_millis()),
+                    )
                     .await
             }
             None => Ok(self.assistant.store().message(&id.to_string()).await?.is_some()),
@@ -133,7 +140,9 @@ impl Bot {
 
     async fn content(&self, message: &Message, provenance: &mut Provenance) -> Result<Content> {
         let mut content = Content { text: self.own_words(&message.content, &message.mentions), ..Content::default() };
-        content.attachments.extend(message.attachments.iter().map(attachment));
+        content.attachments.extend(
+            message.attachments.iter().map(|file| Attachment { id: Some(file.id.to_string()), ..attachment(file) }),
+        );
         content.text.extend(message.sticker_items.iter().map(|sticker| format!(" :{}:", sticker.name)));
         if let Some(quoted) = &message.referenced_message {
             let origin = match self.assistant.store().letter_sent_as(&quoted.id.to_string()).await? {
@@ -144,7 +153,11 @@ impl Bot {
             provenance
                 .derive_from(Source::External(quoted.id.to_string()), &Provenance { origin, ..provenance.clone() });
             let text = with_embeds(self.own_words(&quoted.content, &quoted.mentions), &quoted.embeds);
-            content.quotes.push(Quote { author: Some(quoted.author.display_name().to_owned()), text });
+            content.quotes.push(Quote {
+                author: Some(quoted.author.display_name().to_owned()),
+                of: Some(quoted.id.to_string()),
+                text,
+            });
             content.attachments.extend(quoted.attachments.iter().map(attachment));
         }
         for forward in message
@@ -155,6 +168,7 @@ impl Bot {
             provenance.origin = Origin::Outside;
             content.quotes.push(Quote {
                 author: None,
+                of: None,
                 text: with_embeds(self.own_words(&forward.content, &forward.mentions), &forward.embeds),
             });
             content.attachments.extend(forward.attachments.iter().map(attachment));
@@ -201,6 +215,8 @@ fn attachment(file: &discord::Attachment) -> Attachment {
     let media_type =
         file.content_type.as_deref().and_then(|kind| kind.split(';').next()).unwrap_or_default().trim().to_lowercase();
     let mut attachment = Attachment {
+        id: None,
+        receipt: None,
         name: file.filename.clone(),
         media_type,
         size: file.size.into(),

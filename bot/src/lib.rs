@@ -1,5 +1,6 @@
 //! Discord. The only crate that sees gateway events; it never knows SQL or a prompt.
 
+mod alert;
 mod buttons;
 mod catch_up;
 mod channels;
@@ -89,6 +90,7 @@ async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result
         fault = gateway::stay_connected(&bot, address, sender) => fault,
         fault = events::handle(bot.clone(), events) => fault,
         never = catch_up::keep_up(&bot) => match never {},
+        never = alert::on_database_faults(&bot) => match never {},
         never = commands::sync(&bot) => match never {},
     }
 }

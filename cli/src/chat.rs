@@ -48,6 +48,12 @@ pub async fn run(session: &Session, json: bool) -> Result<()> {
         }
         match line.trim() {
             "/quit" | "/exit" => break,
+            "/help" => eprintln!("{}", say!("chat-welcome")),
+            "/status" => {
+                if let Response::Status(status) = screen.request(session, Request::Status).await? {
+                    eprintln!("{}", status.lines().join("\n"));
+                }
+            }
             "/clear" => {
                 if let Response::Sentence(sentence) =
                     screen.request(session, Request::Clear { conversation: conversation.clone() }).await?

@@ -1,15 +1,18 @@
 //! The commands that make a request and print its result.
 
 use std::io::{IsTerminal, Read, stdin};
+use std::path::absolute;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
-use matins_assistant::{Found, IndexReport, Kind, Request, Response, excerpt, source_label, usage_lines};
+use matins_assistant::{
+    Depth, Found, IndexReport, Indexing, Kind, Request, Response, excerpt, source_label, usage_lines,
+};
 use matins_config::say;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use crate::arguments::ClientCommand;
+use crate::arguments::{ClientCommand, Import};
 use crate::chat;
 use crate::screen::{Screen, print_json, print_line};
 use crate::session::Session;
@@ -23,18 +26,38 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
     let (request, days) = match command {
         ClientCommand::Ask { text } => return ask(session, text.join(" "), json).await,
         ClientCommand::Chat => return chat::run(session, json).await,
-        ClientCommand::Search { query, limit } => return search(session, query.join(" "), limit, json).await,
-        ClientCommand::Index { paths, no_wait } => (
-            Request::Index { paths: paths.iter().map(std::path::absolute).collect::<Result<_, _>>()?, wait: !no_wait },
-            0,
-        ),
+        ClientCommand::Search { query, limit, deep } => {
+            let depth = if deep { Depth::Deep } else { Depth::Quick };
+            return search(session, query.join(" "), &|query| Request::Search { query, limit, depth }, json).await;
+        }
+        ClientCommand::Index { paths, no_wait, share, remove } => {
+            let paths = paths.iter().map(absolute).collect::<Result<_, _>>()?;
+            (
+                if remove {
+                    Request::Unindex { paths }
+                } else {
+                    Request::Index(Indexing { paths, share, wait: !no_wait })
+                },
+                0,
+            )
+        }
+        ClientCommand::Import(Import::Chat { path, no_wait }) => {
+            (Request::ImportChat { path: absolute(path)?, wait: !no_wait }, 0)
+        }
+        ClientCommand::Read { file } => (Request::Read { path: absolute(file)? }, 0),
         ClientCommand::Remember { text } => (Request::Remember { text: text.join(" ") }, 0),
         ClientCommand::Status => (Request::Status, 0),
         ClientCommand::Usage { days } => (Request::Usage { days }, days),
-        ClientCommand::FetchModels => (Request::FetchModels, 0),
+        ClientCommand::FetchModels { deep } => (Request::FetchModels { deep }, 0),
     };
     match Screen::new(json).request(session, request).await? {
         Response::Indexed(report) => print_report(&report, json),
+        Response::Imported(report) if json => print_json(&report),
+        Response::Imported(report) => {
+            print_line(&say!("import-done", count = report.messages, unchanged = report.unchanged))
+        }
+        Response::Text { text, gap } if json => print_json(&json!({ "text": text, "gap": gap })),
+        Response::Text { text, gap } => print_line(&text).inspect(|()| gap.iter().for_each(|gap| eprintln!("{gap}"))),
         Response::Status(status) if json => print_json(&status),
         Response::Status(status) => print_line(&status.lines().join("\n")),
         Response::Usage(usage) if json => print_json(&usage),
@@ -56,23 +79,23 @@ async fn ask(session: &Session, mut text: String, json: bool) -> Result<()> {
     Ok(())
 }
 
-async fn search(session: &Session, query: String, limit: usize, json: bool) -> Result<()> {
+async fn search(session: &Session, query: String, request: &dyn Fn(String) -> Request, json: bool) -> Result<()> {
     if query != "-" {
-        return search_one(session, query, limit, json).await;
+        return search_one(session, query, request, json).await;
     }
     let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
     while let Some(line) = lines.next_segment().await? {
         let query = matins_host::decode_text(&line).trim().to_owned();
         if !query.is_empty() {
-            search_one(session, query, limit, json).await?;
+            search_one(session, query, request, json).await?;
         }
     }
     Ok(())
 }
 
-async fn search_one(session: &Session, query: String, limit: usize, json: bool) -> Result<()> {
+async fn search_one(session: &Session, query: String, request: &dyn Fn(String) -> Request, json: bool) -> Result<()> {
     let began = Instant::now();
-    let Response::Found(hits) = session.request(Request::Search { query: query.clone(), limit }, drop).await? else {
+    let Response::Found(hits) = Screen::new(json).request(session, request(query.clone())).await? else {
         bail!(say!("holder-other-version"))
     };
     if json {

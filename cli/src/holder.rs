@@ -6,11 +6,13 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use matins_assistant::{Assistant, Caller, Response};
 use matins_config::{Config, Home, say};
+use matins_reader::Reader;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
 
+use crate::arguments::READ_WORKER;
 use crate::socket::{self, Call, Reply};
 
 pub struct Holder {
@@ -31,7 +33,7 @@ impl Holder {
         }
         let config = Config::load(home.clone())?;
         let listener = socket::listen(home).with_context(unusable)?;
-        let (assistant, leave) = (Assistant::open(&config, serving).await?, CancellationToken::new());
+        let (assistant, leave) = (Assistant::open(&config, reader()?, serving).await?, CancellationToken::new());
         let task = tokio::spawn(hold(lock, listener, assistant.clone(), serving, leave.clone()));
         Ok(Some(Self { assistant, config, leave, task }))
     }
@@ -40,6 +42,12 @@ impl Holder {
         self.leave.cancel();
         let _ = self.task.await;
     }
+}
+
+/// Files are parsed by this same program. On Linux it can be started again even after an upgrade has replaced its file.
+fn reader() -> Result<Reader> {
+    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    Ok(Reader::new(program, vec![READ_WORKER.to_owned()]))
 }
 
 async fn hold(lock: File, listener: UnixListener, assistant: Arc<Assistant>, serving: bool, leave: CancellationToken) {

@@ -24,13 +24,7 @@ use session::Session;
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     umask(Mode::S_IRWXG | Mode::S_IRWXO);
-    let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        let result = runtime.block_on(run(arguments));
-        // A thread may still be waiting for a key press.
-        runtime.shutdown_background();
-        result
-    });
-    match result {
+    match start(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever read the output has seen enough.
         Err(error)
@@ -45,22 +39,31 @@ fn main() -> ExitCode {
     }
 }
 
-async fn run(Arguments { command, json }: Arguments) -> Result<()> {
-    let home = Home::open()?;
-    let command = match command {
-        None if stdin().is_terminal() && stdout().is_terminal() => {
+fn start(Arguments { command, json }: Arguments) -> Result<()> {
+    match command {
+        Some(Command::ReadWorker) => matins_reader::work(),
+        None if stdin().is_terminal() && stdout().is_terminal() => in_data_folder(async |home| {
             logging::to_file(&home)?;
-            return serve::with_prompt(home, json).await;
-        }
-        None | Some(Command::Serve) => {
+            serve::with_prompt(home, json).await
+        }),
+        None | Some(Command::Serve) => in_data_folder(async |home| {
             logging::to_standard_error("info");
-            return serve::until_signalled(home).await;
-        }
-        Some(Command::Client(command)) => command,
-    };
-    logging::to_standard_error("error");
-    let session = Session::new(home);
-    let result = commands::run(&session, command, json).await;
-    session.close().await;
+            serve::until_signalled(home).await
+        }),
+        Some(Command::Client(command)) => in_data_folder(async |home| {
+            logging::to_standard_error("error");
+            let session = Session::new(home);
+            let result = commands::run(&session, command, json).await;
+            session.close().await;
+            result
+        }),
+    }
+}
+
+fn in_data_folder(run: impl AsyncFnOnce(Home) -> Result<()>) -> Result<()> {
+    let (home, runtime) = (Home::open()?, tokio::runtime::Runtime::new()?);
+    let result = runtime.block_on(run(home));
+    // A thread may still be waiting for a key press.
+    runtime.shutdown_background();
     result
 }

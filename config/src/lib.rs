@@ -7,7 +7,7 @@ pub mod wording;
 
 pub use home::Home;
 pub use secrets::{Secret, Secrets};
-pub use settings::{DiscordSettings, ModelSettings, Provider, Role, Settings};
+pub use settings::{DiscordSettings, EmbedderProvider, EmbedderSettings, ModelSettings, Provider, Role, Settings};
 
 /// Everything read from the data folder and the environment at start-up.
 #[derive(Clone, Debug)]

@@ -21,6 +21,8 @@ pub struct Settings {
     #[serde(default)]
     pub models: Vec<ModelSettings>,
     #[serde(default)]
+    pub embedder: EmbedderSettings,
+    #[serde(default)]
     pub discord: DiscordSettings,
 }
 
@@ -49,6 +51,28 @@ pub enum Provider {
     Openai,
     Ollama,
     Builtin,
+}
+
+/// Stored with its vectors, so that search can go on with it after the settings have changed.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EmbedderSettings {
+    pub provider: EmbedderProvider,
+    pub model: Option<String>,
+    #[serde(deserialize_with = "web_address", skip_serializing_if = "Option::is_none")]
+    pub url: Option<Url>,
+    pub key_env: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EmbedderProvider {
+    #[default]
+    Builtin,
+    Ollama,
+    Openai,
+    /// Search is by keyword only.
+    None,
 }
 
 /// What a caller needs a model for.

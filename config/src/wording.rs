@@ -6,10 +6,11 @@ use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use unic_langid::LanguageIdentifier;
 
-const ENGLISH: [&str; 4] = [
+const ENGLISH: [&str; 5] = [
     include_str!("../locales/en/assistant.ftl"),
     include_str!("../locales/en/discord.ftl"),
     include_str!("../locales/en/models.ftl"),
+    include_str!("../locales/en/reading.ftl"),
     include_str!("../locales/en/terminal.ftl"),
 ];
 

@@ -22,6 +22,7 @@ pub use chat::{Brief, Delta, Image, Message, Reply, Request, ToolCall, ToolResul
 pub use error::ModelError;
 pub use lineup::Choice;
 pub use matins_config::Role;
+pub use remote::EmbeddingServer;
 
 use lineup::Lineup;
 use meter::Meter;
@@ -46,6 +47,11 @@ impl Models {
         self.lineup().await.choice()
     }
 
+    /// Whether the settings name a model for the role, as opposed to one that serves it for lack of another.
+    pub async fn has_own(&self, role: Role) -> bool {
+        self.lineup().await.for_role(role)[0].roles.contains(&role)
+    }
+
     /// The context window of the role's first model, in tokens.
     pub async fn window(&self, role: Role) -> usize {
         self.lineup().await.for_role(role)[0].provider.abilities().await.window
@@ -66,6 +72,13 @@ impl Models {
     ) -> Result<Reply, ModelError> {
         let meter = Meter { store: &self.store, run, role };
         failover::respond(self.lineup().await.for_role(role), request, &meter, on).await
+    }
+
+    /// Like [`Self::respond`], but from the role's first model only, for input that no other is to see.
+    pub async fn respond_alone(&self, role: Role, request: &Request, run: RunId) -> Result<Reply, ModelError> {
+        let mut members = self.lineup().await.for_role(role);
+        members.truncate(1);
+        failover::respond(members, request, &Meter { store: &self.store, run, role }, &mut drop).await
     }
 
     async fn lineup(&self) -> &Lineup {

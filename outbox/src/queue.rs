@@ -57,7 +57,8 @@ impl Queue {
                         Ok(()) => self.route.draft_pause(&self.destination),
                         // The finished letter meets the same fault, and deals with it.
                         Err(RouteError::Refused(_) | RouteError::Gone) => Duration::from_secs(60),
-                        Err(RouteError::Unavailable(_)) => {
+                        Err(RouteError::Unavailable(error)) => {
+                            outbox.store.note_fault(&error);
                             self.waiting().jobs.entry(subject).or_insert(Some((envelope, letter)));
                             Duration::from_secs(1)
                         }

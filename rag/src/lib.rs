@@ -1,56 +1,107 @@
-//! Memory: reads files, cuts text into chunks, embeds and indexes them, and finds them again.
-//! Never knows Discord or a chat model.
+//! Memory: keeps files and messages indexed, and finds them again. Never knows Discord or a chat model.
 //!
 //! SQLite holds the chunks, their keywords and their vectors. LanceDB indexes the vectors, in batches.
 
-mod chunking;
-mod embedder;
-mod files;
-mod recall;
 mod search;
-mod terms;
+mod sources;
+mod text;
 mod upkeep;
-mod vector;
-mod vector_index;
+mod vectors;
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use anyhow::Result;
+use jiff::tz::TimeZone;
+use matins_config::Config;
 use matins_host::Hub;
-use matins_store::Store;
+use matins_reader::Reader;
+use matins_store::{MemoryCounts, Store};
 use tokio::sync::{Mutex, Notify};
 
-pub use chunking::plain_chunks;
-pub use files::{IndexReport, Skipped};
-pub use search::Hit;
+pub use search::{Depth, Hit, Search};
+pub use sources::{Eyes, ImportReport, IndexReport, Reading, Skipped, Upload};
+pub use text::Chunker;
 
-use embedder::Embedder;
-use vector_index::VectorIndex;
+use search::Reranker;
+use sources::Watching;
+use vectors::Spaces;
 
 pub struct Memory {
     store: Store,
-    embedder: Embedder,
-    index: VectorIndex,
-    /// Held while chunks are embedded.
-    embedding: Mutex<()>,
+    chunker: Chunker,
+    spaces: Spaces,
+    reranker: Reranker,
+    reader: Reader,
+    eyes: Arc<dyn Eyes>,
+    watching: Watching,
+    zone: TimeZone,
+    language: String,
+    data_folder: PathBuf,
+    /// Held while the files of a root are brought up to date.
+    syncing: Mutex<()>,
+    /// Held while the keyword index is rebuilt or the database compacted.
+    repairing: Mutex<()>,
     changed: Notify,
 }
 
 impl Memory {
-    /// Loads nothing until it is needed.
-    pub fn new(store: Store, hub: Hub, index_folder: PathBuf) -> Arc<Self> {
-        let index = VectorIndex::new(store.clone(), index_folder);
-        Arc::new(Self {
-            store,
-            embedder: Embedder::new(hub),
-            index,
-            embedding: Mutex::default(),
+    /// Loads no model until it is needed.
+    pub async fn open(
+        config: &Config,
+        store: Store,
+        hub: Hub,
+        reader: Reader,
+        eyes: Arc<dyn Eyes>,
+    ) -> Result<Arc<Self>> {
+        let language = config.settings.language.language.to_string();
+        let memory = Arc::new(Self {
+            spaces: Spaces::open(config, store.clone(), hub.clone()).await?,
+            chunker: Chunker::new(&language),
+            reranker: Reranker::new(hub),
+            watching: Watching::default(),
+            zone: config.settings.timezone.clone(),
+            data_folder: config.home.path().canonicalize()?,
+            syncing: Mutex::default(),
+            repairing: Mutex::default(),
             changed: Notify::new(),
-        })
+            language,
+            store,
+            reader,
+            eyes,
+        });
+        memory.mend_keywords_if(!memory.store.keywords_are_whole().await).await?;
+        Ok(memory)
     }
 
-    /// Downloads the embedder.
-    pub async fn prepare(&self) -> anyhow::Result<()> {
-        self.embedder.download().await.map(drop)
+    pub fn chunker(&self) -> Chunker {
+        self.chunker
+    }
+
+    /// Embeds new text and keeps the indexes in shape, until dropped. If `watch`, it also follows every root.
+    pub async fn work(self: Arc<Self>, watch: bool) -> Infallible {
+        tokio::select! {
+            never = self.keep_up() => never,
+            never = self.watch(), if watch => never,
+        }
+    }
+
+    /// Downloads the embedder, and with `deep` the cross-encoder.
+    pub async fn prepare(&self, deep: bool) -> Result<()> {
+        self.spaces.download().await?;
+        if deep {
+            self.reranker.download().await?;
+        }
+        Ok(())
+    }
+
+    pub async fn counts(&self) -> Result<MemoryCounts> {
+        self.store.memory_counts(self.spaces.embedded_through().await?).await
+    }
+
+    /// The embedder that new text goes to.
+    pub fn embedder_name(&self) -> Option<&str> {
+        self.spaces.wanted_name()
     }
 }

@@ -76,15 +76,15 @@ impl Engine {
 
     /// Works until dropped. Dropping it is as safe as a crash: the next engine resumes what was running.
     pub async fn work(self: Arc<Self>, runners: Vec<Arc<dyn Runner>>) {
-        persist(|| self.store.requeue_running()).await;
+        self.persist(|| self.store.requeue_running()).await;
         let mut tasks = JoinSet::new();
         loop {
             let (now, schemes) = ((self.clock)(), self.state().schemes.clone());
-            for run in persist(|| self.store.claim_runs(now, &schemes)).await {
+            for run in self.persist(|| self.store.claim_runs(now, &schemes)).await {
                 let runner = runners.iter().find(|runner| runner.kind() == run.kind).cloned();
                 tasks.spawn(self.clone().carry_out(run, runner));
             }
-            let next = persist(|| self.store.next_wake(now)).await;
+            let next = self.persist(|| self.store.next_wake(now)).await;
             let sleep = next.map_or(Duration::ZERO, |time| time.since((self.clock)()).min(LONGEST_SLEEP));
             tokio::select! {
                 () = self.changed.notified() => {}
@@ -98,16 +98,16 @@ impl Engine {
         let (id, stop) = (run.id, CancellationToken::new());
         self.state().stops.insert(id, stop.clone());
         // Loaded after the token is in place, so that a stop is seen through one or the other.
-        let running = persist(|| Running::load(self.store.clone(), id, stop.clone())).await;
+        let running = self.persist(|| Running::load(self.store.clone(), id, stop.clone())).await;
         let result = match &runner {
             Some(_) if run.attempts > MAX_ATTEMPTS => Err(anyhow!("it was interrupted {MAX_ATTEMPTS} times")),
             Some(runner) => unwinding(runner.run(&running)).await,
             None => Err(anyhow!("no runner is registered for its kind")),
         };
         match result {
-            Ok(Outcome::Done(reason)) => persist(|| self.store.finish_run(id, true, reason)).await,
-            Ok(Outcome::Failed(reason)) => persist(|| self.store.finish_run(id, false, reason)).await,
-            Ok(Outcome::Parked(wait)) => persist(|| self.store.park_run(id, wait, false)).await,
+            Ok(Outcome::Done(reason)) => self.persist(|| self.store.finish_run(id, true, reason)).await,
+            Ok(Outcome::Failed(reason)) => self.persist(|| self.store.finish_run(id, false, reason)).await,
+            Ok(Outcome::Parked(wait)) => self.persist(|| self.store.park_run(id, wait, false)).await,
             Err(error) => self.handle_error(&running, runner.as_deref(), error).await,
         }
         self.state().stops.remove(&id);
@@ -115,16 +115,32 @@ impl Engine {
 
     async fn handle_error(&self, running: &Running, runner: Option<&dyn Runner>, error: anyhow::Error) {
         let run = &running.run;
+        self.store.note_fault(&error);
         tracing::error!(run.id = %run.id, run.kind = run.kind, run.errors = run.errors + 1, "a run failed: {error:#}");
         if run.errors + 1 < MAX_ERRORS && run.attempts <= MAX_ATTEMPTS {
             let wait = Wait::Time((self.clock)().plus(Duration::from_secs(1 << run.errors)));
-            return persist(|| self.store.park_run(run.id, wait, true)).await;
+            return self.persist(|| self.store.park_run(run.id, wait, true)).await;
         }
         if let Some(runner) = runner {
-            persist(|| unwinding(runner.give_up(running, &error))).await;
+            self.persist(|| unwinding(runner.give_up(running, &error))).await;
         }
         let reason = format!("{error:#}");
-        persist(|| self.store.finish_run(run.id, false, &reason)).await;
+        self.persist(|| self.store.finish_run(run.id, false, &reason)).await;
+    }
+
+    /// Nothing goes on while the database is out of use, and everything goes on when it is back.
+    async fn persist<T, F: Future<Output = Result<T>>>(&self, attempt: impl Fn() -> F) -> T {
+        loop {
+            match attempt().await {
+                Ok(value) => return value,
+                Err(error) => {
+                    if self.store.note_fault(&error) {
+                        tracing::error!("the run engine is waiting for the database: {error:#}");
+                    }
+                }
+            }
+            tokio::time::sleep(STORE_RETRY).await;
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -135,18 +151,4 @@ impl Engine {
 /// A panic costs one run, not the process.
 async fn unwinding<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     AssertUnwindSafe(work).catch_unwind().await.ok().context("it panicked")?
-}
-
-/// Nothing goes on while the database is out of use, and everything goes on when it is back.
-async fn persist<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) -> T {
-    let mut reported = false;
-    loop {
-        match attempt().await {
-            Ok(value) => return value,
-            Err(error) if !reported => tracing::error!("the run engine is waiting for the database: {error:#}"),
-            Err(_) => {}
-        }
-        reported = true;
-        tokio::time::sleep(STORE_RETRY).await;
-    }
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use matins_models::ToolCall;
 use matins_scheduler::{Effect, Running, Step};
 use matins_store::{Origin, Source};
+use serde_json::Value;
 
 use crate::{CallContext, Output, Risk, Tool, Toolbox};
 
@@ -13,8 +14,8 @@ const INTERRUPTED: &str = "Matins was restarted during this call. It may or may 
 impl Toolbox {
     /// Refusals and failures are outputs too, so that the model can change course. An error is the store's.
     pub async fn gate(&self, run: &Running, step: &str, call: &ToolCall, context: &CallContext<'_>) -> Result<Output> {
-        let tool = match self.admit(call, context) {
-            Ok(tool) => tool,
+        let (tool, arguments) = match self.admit(call, context) {
+            Ok(admitted) => admitted,
             Err(refusal) => {
                 let output = Output::error(refusal);
                 run.finish(step, &output, context.prompt).await?;
@@ -29,7 +30,7 @@ impl Toolbox {
             Step::Finished(output) => return Ok(output),
             Step::Unknown => Output::error(INTERRUPTED),
             Step::Begun => {
-                tool.call(&call.arguments, context).await.unwrap_or_else(|error| Output::error(format!("{error:#}")))
+                tool.call(&arguments, context).await.unwrap_or_else(|error| Output::error(format!("{error:#}")))
             }
         };
         tracing::debug!(run.id = %run.run.id, tool = call.name, failed = output.is_error, "a tool ran");
@@ -41,16 +42,17 @@ impl Toolbox {
         Ok(output)
     }
 
-    fn admit(&self, call: &ToolCall, context: &CallContext<'_>) -> Result<&dyn Tool, String> {
+    fn admit(&self, call: &ToolCall, context: &CallContext<'_>) -> Result<(&dyn Tool, Value), String> {
         let Some((_, tool)) = self.tools.iter().find(|(spec, _)| spec.name == call.name) else {
             let names: Vec<_> = self.tools.iter().map(|(spec, _)| spec.name.as_str()).collect();
             return Err(format!("There is no tool {}. The tools are: {}.", call.name, names.join(", ")));
         };
-        match (tool.risk(), context.prompt.origin) {
-            (Risk::Change, Origin::Outside) if !tool.is_dictated(&call.arguments, context.own_words) => {
-                Err(AFTER_OUTSIDE_TEXT.to_owned())
+        let arguments = match (tool.risk(), context.prompt.origin) {
+            (Risk::Change, Origin::Outside) => {
+                tool.dictated(&call.arguments, context.own_words).ok_or(AFTER_OUTSIDE_TEXT)?
             }
-            _ => Ok(tool.as_ref()),
-        }
+            _ => call.arguments.clone(),
+        };
+        Ok((tool.as_ref(), arguments))
     }
 }

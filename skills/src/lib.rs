@@ -55,9 +55,9 @@ pub trait Tool: Send + Sync {
 
     fn risk(&self) -> Risk;
 
-    /// True if the call would only carry out the caller's literal words, so that no outside text can have shaped it.
-    fn is_dictated(&self, _arguments: &Value, _own_words: &str) -> bool {
-        false
+    /// The nearest arguments that hold nothing but the caller's literal words, so that no outside text can have shaped them.
+    fn dictated(&self, _arguments: &Value, _own_words: &str) -> Option<Value> {
+        None
     }
 
     async fn call(&self, arguments: &Value, context: &CallContext<'_>) -> anyhow::Result<Output>;

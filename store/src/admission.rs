@@ -54,9 +54,9 @@ pub(crate) async fn insert(transaction: &mut Transaction, turn: RunId, message: 
     .fetch_optional(&mut **transaction)
     .await?;
     let Some(id) = id else { return Ok(()) };
-    let parent =
-        Parent::message(id, message.external_id.as_deref(), message.person, message.sent_at, &message.provenance);
-    chunks::insert(transaction, &parent, &message.chunks).await
+    let NewMessage { conversation, external_id, person, sent_at, provenance, .. } = message;
+    let parent = Parent::message(id, conversation, external_id.as_deref(), *person, *sent_at, provenance);
+    chunks::insert(transaction, parent.rows(&message.chunks)).await
 }
 
 impl Store {

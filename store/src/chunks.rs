@@ -1,19 +1,28 @@
-//! The searchable pieces of files, messages and notes, and their keyword index.
+//! The searchable pieces of files, messages and notes, and how they are added.
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use sqlx::QueryBuilder;
 use sqlx::types::Json;
 
-use crate::provenance::BindProvenance;
-use crate::{Audience, ChunkId, MessageId, Millis, NewDocument, PersonId, Provenance, Source, Store, Transaction};
+use crate::{ChunkId, MessageId, Millis, PersonId, Provenance, Source, Store, Transaction};
 
-#[derive(Clone, Debug, Serialize)]
+const ROWS_PER_STATEMENT: usize = 64;
+
+#[derive(Clone, Debug)]
 pub struct NewChunk {
     /// A file's heading path, or a message's author.
     pub heading: String,
+    pub page: Option<u32>,
     pub text: String,
-    /// The words that keyword search finds it by.
+    /// The notes that its text links to.
+    pub links: Vec<String>,
+    pub digest: i64,
+    /// The language that its words were stemmed in.
+    pub language: &'static str,
+    /// What keyword search finds it by, separated by spaces.
     pub terms: String,
+    pub hashes: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, sqlx::Type)]
@@ -28,15 +37,23 @@ pub enum PassageKind {
     Note,
 }
 
+impl PassageKind {
+    pub fn is_talk(self) -> bool {
+        matches!(self, Self::Said | Self::Reply)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, sqlx::FromRow)]
 pub struct Passage {
     pub id: ChunkId,
     pub kind: PassageKind,
-    pub message: Option<MessageId>,
     /// A file's path, or a message's or note's id.
     pub source: String,
     pub heading: String,
+    pub page: Option<u32>,
     pub text: String,
+    #[sqlx(json)]
+    pub links: Vec<String>,
     pub time: Millis,
     #[sqlx(flatten)]
     pub provenance: Provenance,
@@ -45,27 +62,35 @@ pub struct Passage {
 #[derive(Clone, Debug, Serialize, Deserialize, sqlx::FromRow)]
 pub struct MemoryCounts {
     pub files: u64,
+    pub unread_files: u64,
     pub passages: u64,
     pub waiting_for_vectors: u64,
 }
 
-/// The row that chunks are cut from.
+/// What chunks are cut from.
 pub(crate) struct Parent {
-    id: i64,
+    row: Source,
     kind: PassageKind,
     source: String,
+    thread: String,
     time: Millis,
     provenance: Provenance,
 }
 
+pub(crate) struct Row<'a> {
+    pub parent: &'a Parent,
+    pub place: i64,
+    pub chunk: &'a NewChunk,
+}
+
 impl Parent {
-    pub(crate) fn document(id: i64, document: &NewDocument) -> Self {
-        let provenance = document.provenance.copy_of(Source::File(document.path.clone()));
-        Self { id, kind: PassageKind::File, source: document.path.clone(), time: document.modified, provenance }
+    pub(crate) fn document(id: i64, kind: PassageKind, source: &str, time: Millis, provenance: &Provenance) -> Self {
+        Self::new(Source::Document(id), kind, source.to_owned(), document_thread(id), time, provenance)
     }
 
     pub(crate) fn message(
         id: MessageId,
+        conversation: &str,
         external_id: Option<&str>,
         person: Option<PersonId>,
         time: Millis,
@@ -73,98 +98,96 @@ impl Parent {
     ) -> Self {
         let kind = if person.is_some() { PassageKind::Said } else { PassageKind::Reply };
         let source = external_id.map_or_else(|| format!("message-{id}"), str::to_owned);
-        Self { id: id.0, kind, source, time, provenance: provenance.copy_of(Source::Message(id)) }
+        Self::new(Source::Message(id), kind, source, conversation.to_owned(), time, provenance)
     }
 
     pub(crate) fn note(id: i64, provenance: &Provenance) -> Self {
-        Self {
-            id,
-            kind: PassageKind::Note,
-            source: format!("note-{id}"),
-            time: Millis::now(),
-            provenance: provenance.copy_of(Source::Note(id)),
-        }
+        Self::new(
+            Source::Note(id),
+            PassageKind::Note,
+            format!("note-{id}"),
+            format!("n{id}"),
+            Millis::now(),
+            provenance,
+        )
+    }
+
+    fn new(
+        row: Source,
+        kind: PassageKind,
+        source: String,
+        thread: String,
+        time: Millis,
+        provenance: &Provenance,
+    ) -> Self {
+        Self { provenance: provenance.copy_of(row.clone()), row, kind, source, thread, time }
+    }
+
+    /// Messages stand in order of time, and the pieces of anything else as they are listed.
+    pub(crate) fn rows<'a>(&'a self, chunks: &'a [NewChunk]) -> Vec<Row<'a>> {
+        let row = |(at, chunk)| Row { parent: self, place: if self.kind.is_talk() { self.time.0 } else { at }, chunk };
+        (0..).zip(chunks).map(row).collect()
     }
 }
 
-pub(crate) async fn insert(transaction: &mut Transaction, parent: &Parent, chunks: &[NewChunk]) -> Result<()> {
-    if chunks.is_empty() {
-        return Ok(());
+pub(crate) fn document_thread(id: i64) -> String {
+    format!("d{id}")
+}
+
+pub(crate) async fn insert(transaction: &mut Transaction, rows: Vec<Row<'_>>) -> Result<()> {
+    for rows in rows.chunks(ROWS_PER_STATEMENT) {
+        // Only the two sizes that recur are worth keeping prepared.
+        let recurs = rows.len() == 1 || rows.len() == ROWS_PER_STATEMENT;
+        let mut chunks = QueryBuilder::new(
+            "INSERT INTO chunks (document, message, note, kind, thread, place, time, source, audience, origin, sources,
+                                 digest, language, hashes, heading, page, text, links) ",
+        );
+        chunks.push_values(rows, |mut values, Row { parent, place, chunk }| {
+            let (document, message, note) = match parent.row {
+                Source::Document(id) => (Some(id), None, None),
+                Source::Message(id) => (None, Some(id), None),
+                Source::Note(id) => (None, None, Some(id)),
+                Source::Chunk(_) | Source::External(_) => (None, None, None),
+            };
+            values.push_bind(document).push_bind(message).push_bind(note).push_bind(parent.kind);
+            values.push_bind(&parent.thread).push_bind(place).push_bind(parent.time).push_bind(&parent.source);
+            let Provenance { audience, origin, sources } = &parent.provenance;
+            values.push_bind(audience).push_bind(origin).push_bind(Json(sources));
+            values.push_bind(chunk.digest).push_bind(chunk.language).push_bind(&chunk.hashes);
+            values.push_bind(&chunk.heading).push_bind(chunk.page).push_bind(&chunk.text).push_bind(Json(&chunk.links));
+        });
+        // One statement gives consecutive ids.
+        let last = chunks.build().persistent(recurs).execute(&mut **transaction).await?.last_insert_rowid();
+        let mut terms = QueryBuilder::new("INSERT INTO chunk_terms (rowid, terms) ");
+        terms.push_values((last + 1 - rows.len() as i64..).zip(rows), |mut values, (id, row)| {
+            values.push_bind(id).push_bind(&row.chunk.terms);
+        });
+        terms.build().persistent(recurs).execute(&mut **transaction).await?;
     }
-    let json = serde_json::to_string(chunks)?;
-    // One statement gives consecutive ids, so each chunk's terms find their row by position.
-    let last = sqlx::query(
-        "INSERT INTO chunks (document, message, note, kind, source, time, heading, text, audience, origin, sources)
-         SELECT iif(?2 = 'file', ?1, NULL), iif(?2 IN ('said', 'reply'), ?1, NULL), iif(?2 = 'note', ?1, NULL),
-                ?2, ?3, ?4, value ->> 'heading', value ->> 'text', ?6, ?7, ?8
-         FROM json_each(?5) ORDER BY key",
-    )
-    .bind(parent.id)
-    .bind(parent.kind)
-    .bind(&parent.source)
-    .bind(parent.time)
-    .bind(&json)
-    .bind_provenance(&parent.provenance)
-    .execute(&mut **transaction)
-    .await?
-    .last_insert_rowid();
-    sqlx::query("INSERT INTO chunk_terms (rowid, terms) SELECT ? + key, value ->> 'terms' FROM json_each(?)")
-        .bind(last + 1 - chunks.len() as i64)
-        .bind(&json)
-        .execute(&mut **transaction)
-        .await?;
+    Ok(())
+}
+
+pub(crate) async fn remove(transaction: &mut Transaction, ids: &[ChunkId]) -> Result<()> {
+    if !ids.is_empty() {
+        sqlx::query("DELETE FROM chunks WHERE id IN (SELECT value FROM json_each(?))")
+            .bind(Json(ids))
+            .execute(&mut **transaction)
+            .await?;
+    }
     Ok(())
 }
 
 impl Store {
-    /// Every audience that some chunk has had.
-    pub async fn chunk_audiences(&self) -> Result<Vec<Audience>> {
-        Ok(sqlx::query_scalar("SELECT audience FROM chunk_audiences").fetch_all(&self.readers).await?)
-    }
-
-    /// The best chunks that hold any of `terms` and have one of `audiences`, with BM25 scores.
-    pub async fn keyword_search(
-        &self,
-        terms: &[String],
-        audiences: &[Audience],
-        limit: usize,
-    ) -> Result<Vec<(ChunkId, f32)>> {
-        if terms.is_empty() {
-            return Ok(Vec::new());
-        }
-        let quoted: Vec<_> = terms.iter().map(|term| format!("\"{}\"", term.replace('"', "\"\""))).collect();
+    /// `embedded_through` is `None` where no vectors are wanted.
+    pub async fn memory_counts(&self, embedded_through: Option<ChunkId>) -> Result<MemoryCounts> {
         Ok(sqlx::query_as(
-            "SELECT id, -bm25(chunk_terms) AS score FROM chunk_terms CROSS JOIN chunks ON id = chunk_terms.rowid
-             WHERE chunk_terms MATCH ? AND audience IN (SELECT value FROM json_each(?)) ORDER BY score DESC, id DESC LIMIT ?",
+            "SELECT (SELECT count(*) FROM documents WHERE coalesce(root, upload) IS NOT NULL 
+                     AND EXISTS (SELECT 1 FROM chunks WHERE document = documents.id)) AS files,
+                    (SELECT count(problem) FROM documents) AS unread_files,
+                    (SELECT coalesce(sum(chunks), 0) FROM chunk_totals) AS passages,
+                    (SELECT count(*) FROM chunks WHERE id > ?) AS waiting_for_vectors",
         )
-        .bind(quoted.join(" OR "))
-        .bind(Json(audiences))
-        .bind(limit as i64)
-        .fetch_all(&self.readers)
-        .await?)
-    }
-
-    /// Those of `ids` that still exist and have one of `audiences`, each with its vector if it has one.
-    pub async fn passages(&self, ids: &[ChunkId], audiences: &[Audience]) -> Result<Vec<(Passage, Option<Vec<u8>>)>> {
-        #[derive(sqlx::FromRow)]
-        struct Row {
-            #[sqlx(flatten)]
-            passage: Passage,
-            vector: Option<Vec<u8>>,
-        }
-        let query = sqlx::query_as(
-            "SELECT chunks.*, vector FROM chunks LEFT JOIN vectors ON chunk = id
-             WHERE id IN (SELECT value FROM json_each(?)) AND audience IN (SELECT value FROM json_each(?))",
-        );
-        let rows: Vec<Row> = query.bind(Json(ids)).bind(Json(audiences)).fetch_all(&self.readers).await?;
-        Ok(rows.into_iter().map(|row| (row.passage, row.vector)).collect())
-    }
-
-    pub async fn memory_counts(&self) -> Result<MemoryCounts> {
-        Ok(sqlx::query_as(
-            "SELECT (SELECT count(*) FROM documents) AS files, (SELECT count(*) FROM chunks) AS passages,
-                    (SELECT count(*) FROM chunks WHERE id > (SELECT coalesce(max(chunk), 0) FROM vectors)) AS waiting_for_vectors",
-        )
+        .bind(embedded_through)
         .fetch_one(&self.readers)
         .await?)
     }

@@ -1,78 +1,127 @@
-//! Indexed files.
+//! Files: those under a root, and those uploaded with a message.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
 use anyhow::Result;
 use sqlx::types::Json;
 
-use crate::chunks::Parent;
+use crate::chunks::{Parent, Row};
 use crate::provenance::BindProvenance;
-use crate::{ChunkId, Millis, NewChunk, Provenance, Store, chunks};
+use crate::{ChunkId, MessageId, Millis, NewChunk, PassageKind, Provenance, RootId, Store, Transaction, chunks};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Owner {
+    Root(RootId),
+    Upload(MessageId),
+}
 
 #[derive(Clone, Debug)]
 pub struct NewDocument {
-    pub path: String,
-    pub digest: String,
+    /// Unique among all documents. A file's is its path.
+    pub key: String,
+    /// What its passages are cited by.
+    pub source: String,
+    pub owner: Owner,
+    pub stamp: String,
+    pub problem: Option<String>,
     pub modified: Millis,
     pub provenance: Provenance,
     pub chunks: Vec<NewChunk>,
 }
 
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct KnownFile {
+    #[sqlx(rename = "key")]
+    pub path: String,
+    pub stamp: String,
+    pub problem: Option<String>,
+}
+
 impl Store {
-    /// The digest of each indexed file at or below `root`, by path.
-    pub async fn documents_under(&self, root: &str) -> Result<HashMap<String, String>> {
+    /// The root's files at or below `path`.
+    pub async fn files_under(&self, root: RootId, path: &str) -> Result<Vec<KnownFile>> {
         // '0' is the character after '/'.
         let query = sqlx::query_as(
-            "SELECT path, digest FROM documents WHERE path = ?1 OR path > ?1 || '/' AND path < ?1 || '0'",
+            "SELECT key, stamp, problem FROM documents WHERE (key = ?1 OR key > ?1 || '/' AND key < ?1 || '0') AND root = ?2",
         );
-        Ok(query.bind(root.trim_end_matches('/')).fetch_all(&self.readers).await?.into_iter().collect())
+        Ok(query.bind(path.trim_end_matches('/')).bind(root).fetch_all(&self.readers).await?)
     }
 
-    /// Chunks that a file still has keep their rows, and so their vectors.
-    pub async fn save_documents(&self, documents: &[NewDocument]) -> Result<()> {
+    /// Chunks that a document still has keep their rows. Gives whether each document's text changed.
+    pub async fn save_documents(&self, documents: &[NewDocument]) -> Result<Vec<bool>> {
         let mut transaction = self.begin().await?;
+        let newest: i64 =
+            sqlx::query_scalar("SELECT coalesce(max(id), 0) FROM documents").fetch_one(&mut *transaction).await?;
+        let mut saved = Vec::new();
         for document in documents {
-            let id: i64 = sqlx::query_scalar(
-                "INSERT INTO documents (path, digest, audience, origin, sources) VALUES (?1, ?2, ?3, ?4, ?5)
-                 ON CONFLICT DO UPDATE SET digest = ?2 RETURNING id",
+            let (root, upload) = match document.owner {
+                Owner::Root(root) => (Some(root), None),
+                Owner::Upload(message) => (None, Some(message)),
+            };
+            // Its root or message may have been removed while it was being read.
+            let id: Option<i64> = sqlx::query_scalar(
+                "INSERT INTO documents (key, root, upload, stamp, problem, audience, origin, sources) SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
+                 WHERE ?2 IN (SELECT id FROM roots) OR EXISTS (SELECT 1 FROM messages WHERE id = ?3 AND NOT deleted)
+                 ON CONFLICT DO UPDATE SET stamp = ?4, problem = ?5 RETURNING id",
             )
-            .bind(&document.path)
-            .bind(&document.digest)
+            .bind(&document.key)
+            .bind(root)
+            .bind(upload)
+            .bind(&document.stamp)
+            .bind(&document.problem)
             .bind_provenance(&document.provenance)
-            .fetch_one(&mut *transaction)
+            .fetch_optional(&mut *transaction)
             .await?;
-            let query = sqlx::query_as("SELECT id, heading, text FROM chunks WHERE document = ?");
-            let stored: Vec<(ChunkId, String, String)> = query.bind(id).fetch_all(&mut *transaction).await?;
-            let mut wanted: HashMap<_, _> = document
-                .chunks
-                .iter()
-                .enumerate()
-                .map(|(at, chunk)| ((chunk.heading.as_str(), chunk.text.as_str()), at))
-                .collect();
-            let gone: Vec<_> = stored
-                .iter()
-                .filter(|(_, heading, text)| wanted.remove(&(heading, text)).is_none())
-                .map(|(id, ..)| id)
-                .collect();
-            if !gone.is_empty() {
-                sqlx::query("DELETE FROM chunks WHERE id IN (SELECT value FROM json_each(?))")
-                    .bind(Json(gone))
-                    .execute(&mut *transaction)
-                    .await?;
-            }
-            let mut added: Vec<_> = wanted.into_values().collect();
-            added.sort_unstable();
-            let added: Vec<_> = added.into_iter().map(|at| document.chunks[at].clone()).collect();
-            chunks::insert(&mut transaction, &Parent::document(id, document), &added).await?;
+            saved.push(id.map(|id| {
+                (id, Parent::document(id, PassageKind::File, &document.source, document.modified, &document.provenance))
+            }));
         }
-        Ok(transaction.commit().await?)
+        let (mut added, mut changed) = (Vec::new(), Vec::new());
+        for (document, saved) in documents.iter().zip(&saved) {
+            let mut rows = saved.as_ref().map(|(_, parent)| parent.rows(&document.chunks)).unwrap_or_default();
+            let removed = match saved {
+                Some((id, _)) if *id <= newest => keep_unchanged(&mut transaction, *id, &mut rows).await?,
+                _ => false,
+            };
+            changed.push(removed || !rows.is_empty());
+            added.append(&mut rows);
+        }
+        chunks::insert(&mut transaction, added).await?;
+        transaction.commit().await?;
+        Ok(changed)
     }
 
-    pub async fn remove_documents(&self, paths: &[String]) -> Result<()> {
-        sqlx::query("DELETE FROM documents WHERE path IN (SELECT value FROM json_each(?))")
-            .bind(Json(paths))
-            .execute(&self.writer)
-            .await?;
+    pub async fn remove_documents(&self, keys: &[String]) -> Result<()> {
+        for keys in keys.chunks(200) {
+            sqlx::query("DELETE FROM documents WHERE key IN (SELECT value FROM json_each(?))")
+                .bind(Json(keys))
+                .execute(&self.writer)
+                .await?;
+        }
         Ok(())
     }
+}
+
+/// Takes out of `rows` those that are stored already, and removes the stored ones that are not in it. True if there were any.
+async fn keep_unchanged(transaction: &mut Transaction, document: i64, rows: &mut Vec<Row<'_>>) -> Result<bool> {
+    let query = sqlx::query_as("SELECT id, digest, page, place FROM chunks WHERE document = ? ORDER BY place");
+    let found: Vec<(ChunkId, i64, Option<u32>, i64)> = query.bind(document).fetch_all(&mut **transaction).await?;
+    let mut stored = HashMap::<_, VecDeque<_>>::new();
+    for (id, digest, page, place) in found {
+        stored.entry((digest, page)).or_default().push_back((id, place));
+    }
+    let mut moved = Vec::new();
+    rows.retain(|row| {
+        let same = stored.get_mut(&(row.chunk.digest, row.chunk.page)).and_then(VecDeque::pop_front);
+        moved.extend(same.filter(|(_, place)| *place != row.place).map(|(id, _)| (id, row.place)));
+        same.is_none()
+    });
+    if !moved.is_empty() {
+        let query =
+            sqlx::query("UPDATE chunks SET place = value ->> 1 FROM json_each(?) WHERE chunks.id = value ->> 0");
+        query.bind(Json(moved)).execute(&mut **transaction).await?;
+    }
+    let gone: Vec<_> = stored.into_values().flatten().map(|(id, _)| id).collect();
+    chunks::remove(transaction, &gone).await?;
+    Ok(!gone.is_empty())
 }

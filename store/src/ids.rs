@@ -27,7 +27,9 @@ integer!(
     LetterId,
     MessageId,
     PersonId,
+    RootId,
     RunId,
+    SpaceId,
     /// Milliseconds since the Unix epoch.
     Millis
 );

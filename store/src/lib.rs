@@ -4,14 +4,19 @@ mod admission;
 mod chunks;
 mod decisions;
 mod documents;
+mod faults;
 mod ids;
+mod imports;
 mod marks;
 mod messages;
 mod notes;
 mod outbox;
 mod provenance;
+mod retrieval;
+mod roots;
 mod runs;
 mod steps;
+mod upkeep;
 mod usage;
 mod vectors;
 
@@ -22,20 +27,25 @@ use anyhow::{Context, Result};
 use sqlx::SqlitePool;
 use sqlx::query::Query;
 use sqlx::sqlite::{
-    Sqlite, SqliteArguments, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous,
+    Sqlite, SqliteArguments, SqliteAutoVacuum, SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions,
+    SqliteSynchronous,
 };
 
 pub use admission::{Admission, NewMessage};
 pub use chunks::{MemoryCounts, NewChunk, Passage, PassageKind};
-pub use documents::NewDocument;
-pub use ids::{ChunkId, DecisionId, LetterId, MessageId, Millis, PersonId, RunId};
+pub use documents::{KnownFile, NewDocument, Owner};
+pub use ids::{ChunkId, DecisionId, LetterId, MessageId, Millis, PersonId, RootId, RunId, SpaceId};
+pub use imports::ImportedMessage;
 pub use messages::{Attachment, Content, Message, Quote};
 pub use outbox::{Envelope, LetterState, Part, StoredLetter};
 pub use provenance::{Audience, Origin, Provenance, Source};
+pub use retrieval::{Candidate, Neighbours, Totals};
+pub use roots::Root;
 pub use runs::{NewRun, Run, Wait};
 pub use steps::StepState;
+pub use upkeep::is_keyword_damage;
 pub use usage::{ModelCall, Usage};
-pub use vectors::StoredVector;
+pub use vectors::{SpaceRow, StoredVector, Unembedded};
 
 type Transaction = sqlx::Transaction<'static, Sqlite>;
 
@@ -44,6 +54,7 @@ pub struct Store {
     /// One connection, so writers queue in order instead of polling SQLite's lock.
     writer: SqlitePool,
     readers: SqlitePool,
+    fault: tokio::sync::watch::Sender<Option<String>>,
 }
 
 impl Store {
@@ -51,7 +62,7 @@ impl Store {
         let options = SqliteConnectOptions::new()
             .filename(path)
             .busy_timeout(Duration::from_secs(5))
-            .pragma("journal_size_limit", "8388608");
+            .pragma("journal_size_limit", "1048576");
         let options = sqlx::ConnectOptions::disable_statement_logging(options);
         let pool = |size| {
             SqlitePoolOptions::new()
@@ -63,12 +74,13 @@ impl Store {
         let writing = options
             .clone()
             .create_if_missing(true)
+            .auto_vacuum(SqliteAutoVacuum::Incremental)
             .journal_mode(SqliteJournalMode::Wal)
             .synchronous(SqliteSynchronous::Normal);
         let failed = || path.display().to_string();
         let writer = pool(1).connect_with(writing).await.with_context(failed)?;
         sqlx::migrate!("../migrations").run(&writer).await.with_context(failed)?;
-        Ok(Self { writer, readers: pool(3).connect_lazy_with(options.read_only(true)) })
+        Ok(Self { writer, fault: Default::default(), readers: pool(3).connect_lazy_with(options.read_only(true)) })
     }
 
     pub async fn close(&self) {
@@ -89,9 +101,4 @@ impl Store {
         sqlx::raw_sql("PRAGMA synchronous = NORMAL").execute(&mut *connection).await?;
         Ok(written.map(drop)?)
     }
-}
-
-/// Whether the database itself is what failed.
-pub fn is_store_error(error: &anyhow::Error) -> bool {
-    error.chain().any(|cause| cause.is::<sqlx::Error>())
 }

@@ -7,6 +7,14 @@ use sqlx::types::Json;
 use crate::chunks::Parent;
 use crate::{MessageId, Millis, NewChunk, NewMessage, PersonId, Provenance, RunId, Store, admission, chunks};
 
+/// The turn `?1`, and those that regenerated or summarised its reply.
+macro_rules! family {
+    () => {
+        "(WITH RECURSIVE family (id) AS (SELECT ?1 UNION SELECT runs.id FROM runs JOIN family ON parent = family.id)
+          SELECT id FROM family)"
+    };
+}
+
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
 pub struct Content {
     /// The author's own words.
@@ -21,17 +29,23 @@ pub struct Content {
 pub struct Quote {
     /// Who wrote the message that was replied to. A forward has no author.
     pub author: Option<String>,
+    /// The id of the message that was replied to.
+    pub of: Option<String>,
     pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attachment {
+    /// `None` if it came with a message that this one quotes.
+    pub id: Option<String>,
     pub name: String,
     pub media_type: String,
     pub size: u64,
     pub url: String,
-    /// A text file's contents, once fetched.
+    /// What the model is shown of it, once it has been read: all of a paste, and the beginning of a document.
     pub text: Option<String>,
+    /// Set once it is indexed as a document of its own: the sentence that says so.
+    pub receipt: Option<String>,
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -123,30 +137,26 @@ impl Store {
     pub async fn rewrite_message(&self, message: &Message, chunks: &[NewChunk]) -> Result<()> {
         let mut transaction = self.begin().await?;
         let rewritten = sqlx::query(
-            "UPDATE messages SET text = ?1, attachments = ?2, edited_at = ?3
+            "UPDATE messages SET text = ?1, attachments = ?2, edited_at = ?3, quotes = ?5
              WHERE id = ?4 AND NOT deleted AND coalesce(edited_at, 0) <= coalesce(?3, 0)",
         )
         .bind(&message.content.text)
         .bind(Json(&message.content.attachments))
         .bind(message.edited_at)
         .bind(message.id)
+        .bind(Json(&message.content.quotes))
         .execute(&mut *transaction)
         .await?;
         if rewritten.rows_affected() == 1 {
             sqlx::query("DELETE FROM chunks WHERE message = ?").bind(message.id).execute(&mut *transaction).await?;
-            let parent = Parent::message(
-                message.id,
-                message.external_id.as_deref(),
-                message.person,
-                message.sent_at,
-                &message.provenance,
-            );
-            chunks::insert(&mut transaction, &parent, chunks).await?;
+            let Message { id, conversation, external_id, person, sent_at, provenance, .. } = message;
+            let parent = Parent::message(*id, conversation, external_id.as_deref(), *person, *sent_at, provenance);
+            chunks::insert(&mut transaction, parent.rows(chunks)).await?;
         }
         Ok(transaction.commit().await?)
     }
 
-    /// Empties the message, and removes the reply and the notes of its turn, which repeat it.
+    /// Empties the message, and removes its uploads and what its turn made of it: replies, notes and prompts.
     pub async fn delete_message(&self, message: &Message) -> Result<()> {
         let mut transaction = self.begin().await?;
         for (statement, id) in [
@@ -155,12 +165,43 @@ impl Store {
                 message.id.0,
             ),
             ("DELETE FROM chunks WHERE message = ?", message.id.0),
-            ("DELETE FROM messages WHERE turn = ? AND person IS NULL", message.turn.0),
-            ("DELETE FROM notes WHERE run = ?", message.turn.0),
+            ("DELETE FROM documents WHERE upload = ?", message.id.0),
+            (concat!("DELETE FROM messages WHERE person IS NULL AND turn IN ", family!()), message.turn.0),
+            (concat!("DELETE FROM notes WHERE run IN ", family!()), message.turn.0),
+            (concat!("DELETE FROM steps WHERE NOT has_effect AND run IN ", family!()), message.turn.0),
         ] {
             sqlx::query(statement).bind(id).execute(&mut *transaction).await?;
         }
         Ok(transaction.commit().await?)
+    }
+
+    /// After an edit: drops the turn's prompt, and takes out of memory its notes and replies that repeat one of `words`.
+    pub async fn outdate_turn(&self, turn: RunId, words: &[String]) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        for statement in [
+            concat!(
+                "DELETE FROM notes WHERE run IN ",
+                family!(),
+                " AND EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(lower(text), lower(value)))"
+            ),
+            concat!(
+                "DELETE FROM chunks WHERE message IN (SELECT id FROM messages WHERE person IS NULL AND turn IN ",
+                family!(),
+                ") AND EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(lower(text), lower(value)))"
+            ),
+        ] {
+            sqlx::query(statement).bind(turn).bind(Json(words)).execute(&mut *transaction).await?;
+        }
+        sqlx::query("DELETE FROM steps WHERE run = ? AND name GLOB '.*'").bind(turn).execute(&mut *transaction).await?;
+        Ok(transaction.commit().await?)
+    }
+
+    pub async fn messages_quoting(&self, conversation: &str, external_id: &str) -> Result<Vec<Message>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM messages WHERE conversation = ? AND quotes <> '[]'
+               AND EXISTS (SELECT 1 FROM json_each(quotes) WHERE value ->> 'of' = ?)",
+        );
+        Ok(query.bind(conversation).bind(external_id).fetch_all(&self.readers).await?)
     }
 
     pub async fn delete_reply(&self, turn: RunId) -> Result<()> {

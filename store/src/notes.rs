@@ -26,7 +26,7 @@ impl Store {
         .fetch_optional(&mut *transaction)
         .await?;
         let Some(id) = id else { return Ok(false) };
-        chunks::insert(&mut transaction, &Parent::note(id, provenance), chunks).await?;
+        chunks::insert(&mut transaction, Parent::note(id, provenance).rows(chunks)).await?;
         transaction.commit().await?;
         Ok(true)
     }

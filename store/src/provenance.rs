@@ -9,6 +9,8 @@ use sqlx::types::Json;
 
 use crate::{ChunkId, MessageId, PersonId};
 
+const EVERYONE: &str = "everyone";
+
 /// A set of readers. Its stored form is canonical: sorted, and separated by spaces.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, sqlx::Type)]
 #[sqlx(transparent)]
@@ -17,6 +19,11 @@ pub struct Audience(String);
 impl Audience {
     pub fn person(person: PersonId) -> Self {
         Self(format!("person:{person}"))
+    }
+
+    /// For what its owner has shared: it may be used wherever Matins answers.
+    pub fn everyone() -> Self {
+        Self(EVERYONE.to_owned())
     }
 
     /// Adds whoever can see a channel whose people are not all known.
@@ -31,7 +38,7 @@ impl Audience {
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
-        Self::of(self.readers().filter(|reader| other.has(reader)))
+        Self::of(self.readers().chain(other.readers()).filter(|reader| self.has(reader) && other.has(reader)))
     }
 
     pub fn as_str(&self) -> &str {
@@ -47,7 +54,7 @@ impl Audience {
     }
 
     fn has(&self, reader: &str) -> bool {
-        self.readers().any(|known| known == reader)
+        self.readers().any(|known| known == reader || known == EVERYONE)
     }
 }
 
@@ -67,7 +74,7 @@ pub enum Source {
     Message(MessageId),
     Chunk(ChunkId),
     Note(i64),
-    File(String),
+    Document(i64),
     /// Something that Matins does not store, by its own id.
     External(String),
 }

@@ -12,6 +12,6 @@ mod text;
 mod waiting;
 
 pub use process::{Outcome, Process};
-pub use scene::{Scene, repository, scenario};
+pub use scene::{Scene, files_under, public_data, repository, scenario};
 pub use text::{assert_has, assert_lacks, assert_one_sentence, words};
 pub use waiting::{Gate, eventually};

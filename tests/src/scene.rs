@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -25,6 +26,16 @@ pub async fn scenario(test: impl AsyncFnOnce(&mut Scene)) {
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests are a member of the workspace")
+}
+
+/// The public data sets, which are not part of the project. Says that the caller is skipped if they are not there.
+pub fn public_data(relative: &str) -> Option<PathBuf> {
+    let folder = std::env::var_os("MATINS_TEST_DATA").map(|folder| repository().join(folder).join(relative));
+    if folder.is_none() {
+        // Written past the test runner's capture, so that it is seen.
+        let _ = writeln!(std::io::stderr(), "skipped: MATINS_TEST_DATA is not set, and {relative} is needed");
+    }
+    folder
 }
 
 pub struct Scene {
@@ -149,6 +160,18 @@ impl Scene {
         hits.iter().map(|hit| format!("{}\n", hit["text"].as_str().expect("a hit's text"))).collect()
     }
 
+    /// The source of every hit, best first.
+    pub async fn sources(&self, arguments: &[&str]) -> Vec<String> {
+        let found = self.run(&[&["search", "--json"], arguments].concat()).await.json();
+        let hits = found["hits"].as_array().expect("a list of hits");
+        hits.iter().map(|hit| hit["source"].as_str().expect("a hit's source").to_owned()).collect()
+    }
+
+    /// The bytes in the data folder.
+    pub fn disk_use(&self) -> u64 {
+        files_under(&self.home()).iter().filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
+    }
+
     pub async fn status(&self) -> Value {
         self.run(&["status", "--json"]).await.json()
     }
@@ -263,4 +286,9 @@ fn binary() -> PathBuf {
 fn model_cache() -> PathBuf {
     let default = || std::env::home_dir().expect("a home folder").join(".cache/huggingface");
     std::env::var_os("HF_HOME").map_or_else(default, PathBuf::from)
+}
+
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }

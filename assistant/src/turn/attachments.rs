@@ -1,19 +1,23 @@
-//! Fetches the images and text files that came with a message.
+//! Fetches what came with a message: images for the model to see, pastes for it to read, and files to index.
 
+use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use matins_config::say;
 use matins_models::Image;
-use matins_store::{Attachment, Message, Millis};
+use matins_rag::{Memory, Upload};
+use matins_store::{Attachment, Message, MessageId, Millis};
 
-const MAX_IMAGE_MB: u64 = 5;
-const MAX_TEXT_MB: u64 = 1;
-const TIMEOUT: Duration = Duration::from_secs(20);
+const MAX_IMAGE_BYTES: u64 = 5 << 20;
+const MAX_PASTE_BYTES: u64 = 1 << 20;
+const TIMEOUT: Duration = Duration::from_secs(60);
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-const TEXT_TYPES: [&str; 6] =
-    ["text/", "application/json", "application/xml", "application/toml", "application/yaml", "application/x-sh"];
+/// What Discord turns a long message into.
+const PASTE: &str = "message.txt";
+/// How much of an upload goes into the prompt. Recall and search reach the rest.
+const SHOWN_BYTES: usize = 12_000;
 /// An image is shown again for this many of the person's following messages, if they come soon.
 const FOLLOW_UPS: usize = 2;
 const FOLLOW_UP_TIME: Duration = Duration::from_secs(30 * 60);
@@ -21,28 +25,74 @@ const FOLLOW_UP_TIME: Duration = Duration::from_secs(30 * 60);
 #[derive(Default)]
 pub(super) struct Read {
     pub images: Vec<Image>,
+    /// What became of each file.
     pub notes: Vec<String>,
 }
 
+pub(crate) fn upload_key(message: MessageId, attachment: &Attachment) -> String {
+    format!("upload:{message}:{}", attachment.id.as_ref().unwrap_or(&attachment.name))
+}
+
+/// Whether the message only hands over files, and so needs no model.
+pub(super) fn is_only_uploads(message: &Message) -> bool {
+    let content = &message.content;
+    content.text.is_empty()
+        && content.quotes.is_empty()
+        && !content.attachments.iter().any(|attachment| is_image(attachment) || attachment.name == PASTE)
+}
+
 impl Read {
-    /// True if an attachment now holds text that it did not before.
-    pub(super) async fn add(&mut self, attachments: &mut [Attachment]) -> bool {
-        let mut found_text = false;
-        for attachment in attachments.iter_mut().filter(|attachment| attachment.text.is_none()) {
-            let fetched = if is_image(attachment) {
-                image(attachment).await.map(|image| self.images.push(image))
-            } else if TEXT_TYPES.iter().any(|kind| attachment.media_type.starts_with(kind)) {
-                fetch(attachment, MAX_TEXT_MB)
-                    .await
-                    .map(|bytes| attachment.text = Some(matins_host::decode_text(&bytes)))
-            } else {
-                Err(anyhow::anyhow!(say!("attachment-unsupported", name = attachment.name)))
-            };
-            self.notes.extend(fetched.err().map(|error| error.to_string()));
-            found_text |= attachment.text.is_some();
+    /// True if the message has changed.
+    pub(super) async fn add(&mut self, memory: &Memory, message: &mut Message) -> bool {
+        let mut attachments = message.content.attachments.clone();
+        for attachment in &mut attachments {
+            match self.take(memory, message, attachment).await {
+                Ok(()) => self.notes.extend(attachment.receipt.clone()),
+                Err(reason) => self.notes.push(say!("attachment-unread", name = attachment.name, reason = reason)),
+            }
         }
-        found_text
+        std::mem::replace(&mut message.content.attachments, attachments) != message.content.attachments
     }
+
+    async fn take(&mut self, memory: &Memory, message: &Message, attachment: &mut Attachment) -> Result<()> {
+        if is_image(attachment) {
+            let bytes = fetch(attachment, MAX_IMAGE_BYTES).await?;
+            self.images.push(image(attachment, &bytes));
+            // Most pictures have no text, and the model sees this one either way.
+            if attachment.receipt.is_none() {
+                let _ = index(memory, message, attachment, bytes).await;
+            }
+        } else if attachment.text.is_none() && attachment.name == PASTE && attachment.size <= MAX_PASTE_BYTES {
+            attachment.text = Some(matins_host::decode_text(&fetch(attachment, MAX_PASTE_BYTES).await?));
+        } else if attachment.text.is_none() {
+            ensure!(matins_reader::is_supported(Path::new(&readable_name(attachment))), say!("index-unsupported"));
+            index(memory, message, attachment, fetch(attachment, matins_reader::MAX_FILE_BYTES).await?).await?;
+        }
+        Ok(())
+    }
+}
+
+async fn index(memory: &Memory, message: &Message, attachment: &mut Attachment, bytes: Vec<u8>) -> Result<()> {
+    let (key, name, is_shown) = (upload_key(message.id, attachment), readable_name(attachment), is_image(attachment));
+    let (reading, count) = memory
+        .index_upload(Upload { message: message.id, key, name, bytes, provenance: &message.provenance, is_shown })
+        .await?;
+    let mut text = reading.text();
+    if text.len() > SHOWN_BYTES {
+        text.replace_range(text.floor_char_boundary(SHOWN_BYTES).., "\n[… it goes on; search_memory finds the rest]");
+    }
+    let receipt = [say!("attachment-indexed", name = attachment.name, count = count)].into_iter().chain(reading.gap);
+    (attachment.text, attachment.receipt) = (Some(text), Some(receipt.collect::<Vec<_>>().join(" ")));
+    Ok(())
+}
+
+/// Text of a kind that has no reader of its own is read as plain text.
+fn readable_name(attachment: &Attachment) -> String {
+    let name = Path::new(&attachment.name);
+    let is_plain = attachment.media_type.starts_with("text/")
+        && !matins_reader::is_supported(name)
+        && !matins_reader::is_key_file(name);
+    if is_plain { format!("{}.txt", attachment.name) } else { attachment.name.clone() }
 }
 
 pub(super) async fn recent_images(history: &[Message]) -> Vec<Image> {
@@ -54,7 +104,7 @@ pub(super) async fn recent_images(history: &[Message]) -> Vec<Image> {
     let mut images = Vec::new();
     for attachment in latest.into_iter().flatten() {
         if is_image(attachment) {
-            images.extend(image(attachment).await.ok());
+            images.extend(fetch(attachment, MAX_IMAGE_BYTES).await.map(|bytes| image(attachment, &bytes)));
         }
     }
     images
@@ -64,24 +114,21 @@ fn is_image(attachment: &Attachment) -> bool {
     IMAGE_TYPES.contains(&attachment.media_type.as_str())
 }
 
-async fn image(attachment: &Attachment) -> Result<Image> {
-    Ok(Image {
-        media_type: attachment.media_type.clone(),
-        base64: BASE64_STANDARD.encode(fetch(attachment, MAX_IMAGE_MB).await?),
-    })
+fn image(attachment: &Attachment, bytes: &[u8]) -> Image {
+    Image { media_type: attachment.media_type.clone(), base64: BASE64_STANDARD.encode(bytes) }
 }
 
-/// The error is a sentence for the person.
-async fn fetch(attachment: &Attachment, max_mb: u64) -> Result<Vec<u8>> {
-    let too_large = || say!("attachment-too-large", name = attachment.name, limit = max_mb);
-    let failed = |_| anyhow::anyhow!(say!("attachment-unreachable", name = attachment.name));
-    ensure!(attachment.size <= max_mb << 20, too_large());
+/// The error is a clause for the person.
+async fn fetch(attachment: &Attachment, limit: u64) -> Result<Vec<u8>> {
+    let too_large = || say!("attachment-too-large", limit = limit >> 20);
+    let failed = |_| anyhow!(say!("attachment-unreachable"));
+    ensure!(attachment.size <= limit, too_large());
     let response = matins_host::http().get(&attachment.url).timeout(TIMEOUT).send().await;
     let (mut response, mut bytes) =
         (response.and_then(reqwest::Response::error_for_status).map_err(failed)?, Vec::new());
     while let Some(chunk) = response.chunk().await.map_err(failed)? {
         bytes.extend_from_slice(&chunk);
-        ensure!(bytes.len() as u64 <= max_mb << 20, too_large());
+        ensure!(bytes.len() as u64 <= limit, too_large());
     }
     Ok(bytes)
 }

@@ -12,13 +12,16 @@ use anyhow::Result;
 use async_trait::async_trait;
 use matins_agent::{AgentError, Watcher};
 use matins_config::say;
+use matins_models::ModelError;
 use matins_outbox::{Kind, Letter};
 use matins_scheduler::{Outcome, Runner, Running};
 use matins_store::{Envelope, LetterState, RunId};
 
+pub(crate) use attachments::upload_key;
 pub(crate) use input::{Task, TurnInput, unique_id};
 pub(crate) use live::LiveTurns;
 use live::Watching;
+use prepare::Prepared;
 use reply::Ending;
 
 use crate::Assistant;
@@ -99,15 +102,19 @@ impl<'a> Turn<'a> {
         if is_open {
             self.take_in_waiting_messages().await?;
         }
-        let Some(prepared) = self.prepare().await? else { return Ok(Ending::Withdrawn) };
-        Ok(match self.assistant.agent.answer(self.running, prepared.prompt, watching).await {
+        let Some(Prepared { prompt, asked, notes }) = self.prepare().await? else { return Ok(Ending::Withdrawn) };
+        let Some(prompt) = prompt else { return Ok(Ending::Acknowledged(notes)) };
+        let failed = |sentence| Ending::Failed(notes.iter().cloned().chain([sentence]).collect::<Vec<_>>().join("\n"));
+        Ok(match self.assistant.agent.answer(self.running, prompt, watching).await {
             Ok(mut answer) => {
-                answer.notes.splice(..0, prepared.notes);
-                Ending::Answered { answer, asked: prepared.asked }
+                answer.notes.splice(..0, notes);
+                Ending::Answered { answer, asked }
             }
-            Err(AgentError::Model(error)) => Ending::from(error),
-            Err(AgentError::Unusable(sentence)) => Ending::Failed(sentence),
+            Err(AgentError::Model(ModelError::Busy { retry_after, sentence })) => {
+                Ending::Busy { retry_after, sentence }
+            }
             Err(AgentError::Internal(error)) => return Err(error),
+            Err(error) => failed(error.to_string()),
         })
     }
 

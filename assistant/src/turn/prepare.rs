@@ -1,10 +1,11 @@
 //! Gathers what the model will read: the question, the history and what memory has to say.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use matins_agent::{Prompt, Question, Recalled, history_cut, render_content};
+use matins_agent::{Prompt, Question, Recalled, history_cut};
 use matins_models::Role;
 use matins_store::{Message, MessageId, Provenance, RunId, Source};
 use serde::{Deserialize, Serialize};
@@ -13,14 +14,16 @@ use super::{Task, Turn, attachments};
 use crate::Assistant;
 
 const STEP: &str = ".prompt";
+const UPLOAD_EMBEDDING: Duration = Duration::from_millis(500);
 /// More than a history is allowed to hold, so that the excess is seen and cut.
 const HISTORY_ROWS: u32 = 80;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Prepared {
-    pub prompt: Prompt,
+    /// `None` if there is nothing to ask a model.
+    pub prompt: Option<Prompt>,
     pub asked: Vec<MessageId>,
-    /// About attachments that could not be read.
+    /// What became of each attachment.
     pub notes: Vec<String>,
 }
 
@@ -40,8 +43,8 @@ impl Turn<'_> {
             Task::Summarise(turn) => self.prepare_summary(turn).await?,
             _ => self.prepare_question().await?,
         };
-        if let Some(prepared) = &prepared {
-            self.running.finish(STEP, prepared, &prepared.prompt.provenance).await?;
+        if let Some(prepared @ Prepared { prompt: Some(prompt), .. }) = &prepared {
+            self.running.finish(STEP, prepared, &prompt.provenance).await?;
         }
         Ok(prepared)
     }
@@ -55,7 +58,7 @@ impl Turn<'_> {
         let mut provenance = Provenance::household(self.envelope.provenance.audience.clone());
         provenance.derive_from(Source::Message(reply.id), &reply.provenance);
         Ok(Some(Prepared {
-            prompt: self.assistant.prompts.summary(&reply.content.text, provenance),
+            prompt: Some(self.assistant.prompts.summary(&reply.content.text, provenance)),
             asked: Vec::new(),
             notes: Vec::new(),
         }))
@@ -71,9 +74,17 @@ impl Turn<'_> {
         }
         let mut files = attachments::Read::default();
         for message in &mut asked {
-            if files.add(&mut message.content.attachments).await {
+            if files.add(memory, message).await {
                 self.assistant.rewrite(message).await?;
             }
+        }
+        if asked.iter().all(attachments::is_only_uploads) && !files.notes.is_empty() {
+            return Ok(Some(Prepared { prompt: None, asked: Vec::new(), notes: files.notes }));
+        }
+        if asked.iter().flat_map(|message| &message.content.attachments).any(|attachment| attachment.receipt.is_some())
+        {
+            // So that a question about the upload finds its passages by meaning too, if that takes only a moment.
+            let _ = tokio::time::timeout(UPLOAD_EMBEDDING, memory.catch_up_briefly(usize::MAX)).await;
         }
         let earlier_images =
             if files.images.is_empty() { attachments::recent_images(&history).await } else { Vec::new() };
@@ -96,7 +107,11 @@ impl Turn<'_> {
             now: Timestamp::now().to_zoned(agent.zone.clone()),
             window,
         });
-        Ok(Some(Prepared { prompt, asked: asked.iter().map(|message| message.id).collect(), notes: files.notes }))
+        Ok(Some(Prepared {
+            prompt: Some(prompt),
+            asked: asked.iter().map(|message| message.id).collect(),
+            notes: files.notes,
+        }))
     }
 
     /// Without what was said while fewer people could read the conversation.
@@ -112,17 +127,19 @@ impl Turn<'_> {
     }
 }
 
-/// The person's own words come first, since a query is read only so far.
+/// The person's own words come first, since a query is read only so far. A question about a file is searched without the file.
 fn search_words(message: &Message) -> String {
     let content = &message.content;
-    if content.quotes.is_empty() {
-        render_content(content)
-    } else {
-        [&content.text]
-            .into_iter()
-            .chain(content.quotes.iter().map(|quote| &quote.text))
-            .cloned()
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
+    let pastes = content
+        .attachments
+        .iter()
+        .filter(|attachment| attachment.receipt.is_none())
+        .filter_map(|paste| paste.text.as_ref());
+    [&content.text]
+        .into_iter()
+        .chain(content.quotes.iter().map(|quote| &quote.text))
+        .chain(pastes)
+        .cloned()
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 use anyhow::Result;
 use matins_agent::{Answer, passage_detail, without_citations};
 use matins_config::say;
-use matins_models::ModelError;
 use matins_outbox::{Citation, Kind, Letter};
 use matins_scheduler::Outcome;
 use matins_store::{Content, Envelope, MessageId, Millis, NewMessage, Passage, Provenance, Wait};
@@ -27,18 +26,11 @@ pub(super) enum Ending {
         sentence: String,
     },
     Failed(String),
+    /// Files came with no question: these sentences say what became of them.
+    Acknowledged(Vec<String>),
     Stopped,
     /// The question was deleted.
     Withdrawn,
-}
-
-impl From<ModelError> for Ending {
-    fn from(error: ModelError) -> Self {
-        match error {
-            ModelError::Busy { retry_after, sentence } => Self::Busy { retry_after, sentence },
-            error => Self::Failed(error.to_string()),
-        }
-    }
 }
 
 impl Turn<'_> {
@@ -58,9 +50,10 @@ impl Turn<'_> {
                 tracing::warn!(run.id = %self.running.run.id, "no model gave an answer");
                 self.send_without_answer(sentence).await.map(|()| Outcome::Failed("no model gave an answer"))
             }
+            Ending::Acknowledged(sentences) => self.tell(&sentences.join("\n")).await,
             Ending::Stopped => self.send_stopped(shown).await.map(|()| Outcome::Done("stopped")),
             Ending::Withdrawn => {
-                if !self.input.is_fresh_question() {
+                if !self.input.is_fresh_question() || self.assistant.store.letter(self.subject).await?.is_some() {
                     self.send_without_answer(say!("control-question-deleted")).await?;
                 }
                 Ok(Outcome::Done("the message was deleted"))
@@ -70,7 +63,7 @@ impl Turn<'_> {
 
     pub(super) async fn tell(&self, sentence: &str) -> Result<Outcome> {
         self.assistant.outbox.send(&self.envelope, &Letter::new(Kind::Notice, sentence)).await?;
-        Ok(Outcome::Done("it was told why there is no answer"))
+        Ok(Outcome::Done("it needed no model"))
     }
 
     async fn deliver(&self, answer: Answer, asked: &[MessageId]) -> Result<()> {
@@ -137,7 +130,7 @@ impl Turn<'_> {
             conversation: self.conversation.to_owned(),
             external_id: None,
             person: None,
-            chunks: crate::admit::chunks(&author, text.clone()).await?,
+            chunks: crate::admit::chunks(&self.assistant.memory, &author, text.clone()).await?,
             author,
             content: Content { text, ..Content::default() },
             sent_at: Millis::now(),

@@ -72,5 +72,6 @@ fn quote(text: &str) -> String {
     for character in excerpt(text, EXCERPT).chars() {
         quoted.extend("\\`*_~|#[<>".contains(character).then_some('\\').into_iter().chain([character]));
     }
-    quoted
+    // An address in a private passage must not be fetched for a preview.
+    quoted.replace("://", "\\://")
 }

@@ -8,12 +8,14 @@ use unicode_segmentation::GraphemeCursor;
 /// In code points.
 const MESSAGE_LIMIT: usize = 2000;
 const FENCE: &str = "```";
+const LONGEST_FENCE: usize = 8;
 const LONGEST_LANGUAGE: usize = 20;
 
 struct Block<'a> {
     /// With its fences.
     whole: Range<usize>,
     code: Range<usize>,
+    fence: &'a str,
     language: &'a str,
 }
 
@@ -23,8 +25,10 @@ pub(crate) fn split(text: &str) -> Vec<String> {
 
 /// A draft often ends in the middle of a code block.
 pub(super) fn with_fences_closed(text: &str) -> String {
-    let is_open = blocks(text).last().is_some_and(|block| block.code.end == text.len());
-    if is_open { format!("{}\n{FENCE}", text.trim_end_matches('\n')) } else { text.to_owned() }
+    match blocks(text).pop().filter(|block| block.whole.end > text.len()) {
+        Some(open) => format!("{}\n{}", text.trim_end_matches('\n'), open.fence),
+        None => text.to_owned(),
+    }
 }
 
 fn split_at(text: &str, limit: usize) -> Vec<String> {
@@ -32,11 +36,11 @@ fn split_at(text: &str, limit: usize) -> Vec<String> {
     let around = |at: usize| blocks.iter().find(|block| block.whole.start < at && at < block.whole.end);
     let (mut messages, mut start) = (Vec::new(), 0);
     while start < text.len() {
-        let mut message = around(start).map_or(String::new(), |block| format!("{FENCE}{}\n", block.language));
+        let mut message = around(start).map_or(String::new(), |block| format!("{}{}\n", block.fence, block.language));
         let room = limit - message.chars().count();
         let mut end = cut(text, start, room);
         if around(end).is_some() {
-            end = cut(text, start, room - FENCE.len() - 1);
+            end = cut(text, start, room - LONGEST_FENCE - 1);
         }
         // No message is to end or begin with an empty block.
         let (end, next) = match around(end) {
@@ -47,7 +51,9 @@ fn split_at(text: &str, limit: usize) -> Vec<String> {
             _ => (end, end),
         };
         match around(end) {
-            Some(_) => message.extend([text[start..end].strip_suffix('\n').unwrap_or(&text[start..end]), "\n", FENCE]),
+            Some(block) => {
+                message.extend([text[start..end].strip_suffix('\n').unwrap_or(&text[start..end]), "\n", block.fence])
+            }
             None => message.push_str(text[start..end].trim_end()),
         }
         if !message.trim().is_empty() {
@@ -74,31 +80,40 @@ fn cut(text: &str, start: usize, room: usize) -> usize {
     }
 }
 
-/// As Discord reads them, which is not quite as CommonMark does: a block ends at the next three backticks that end a line.
+/// As Discord reads them, which is not as CommonMark does: a fence counts anywhere in a line.
 fn blocks(text: &str) -> Vec<Block<'_>> {
-    let (mut blocks, mut open, mut at) = (Vec::new(), None, 0);
-    for line in text.split_inclusive('\n') {
-        let end = at + line.len();
-        match (open.take(), line.trim().strip_prefix(FENCE)) {
-            (Some(block), _) if line.trim_end().ends_with(FENCE) => {
-                let Block { whole, code, language } = block;
-                let code_end = at + line.trim_end().trim_end_matches('`').trim_end_matches([' ', '\t']).len();
-                blocks.push(Block { whole: whole.start..end, code: code.start..code_end, language });
+    let run_at = |at: usize| text[at..].find(|character| character != '`').unwrap_or(text.len() - at);
+    let (mut blocks, mut at) = (Vec::new(), 0);
+    while let Some(start) = text[at..].find(FENCE).map(|found| at + found) {
+        let after = start + run_at(start);
+        let fence = &text[start..after.min(start + LONGEST_FENCE)];
+        let (first_line, _) = text[after..].split_once('\n').unwrap_or((&text[after..], ""));
+        let language =
+            Some(first_line.trim_end()).filter(|name| name.len() <= LONGEST_LANGUAGE && !name.contains([' ', '`']));
+        let code = if language.is_some() { text.len().min(after + first_line.len() + 1) } else { after };
+        let block = |whole_end, code_end| Block {
+            whole: start..whole_end,
+            code: code..code_end,
+            fence,
+            language: language.unwrap_or_default(),
+        };
+        match text[code..].find(fence).map(|found| code + found) {
+            Some(close) => {
+                at = close + run_at(close);
+                blocks.push(block(at, close));
             }
-            (None, Some(rest)) if !rest.contains(FENCE) => {
-                let language = Some(rest.trim_start_matches('`'))
-                    .filter(|name| name.len() <= LONGEST_LANGUAGE && !name.contains([' ', '`']));
-                open = Some(Block {
-                    whole: at..text.len() + 1,
-                    code: end..text.len(),
-                    language: language.unwrap_or_default(),
-                });
+            None => {
+                // In the middle of a sentence, three backticks that nothing closes are only being mentioned.
+                let begins_line =
+                    text[..start].trim_end_matches(' ').chars().next_back().is_none_or(|last| last == '\n');
+                blocks.extend(
+                    (begins_line || language.is_some() && after + first_line.len() < text.len())
+                        .then(|| block(text.len() + 1, text.len())),
+                );
+                break;
             }
-            (still, _) => open = still,
         }
-        at = end;
     }
-    blocks.extend(open);
     blocks
 }
 
@@ -115,6 +130,7 @@ mod tests {
         let bits = [
             "\n```\n",
             "\n```rust\n",
+            "Run this: ```rust\n",
             "\n",
             "\n\n",
             " ",
@@ -132,7 +148,7 @@ mod tests {
     }
 
     fn substance(text: &str) -> String {
-        text.replace("```rust", "").replace(FENCE, "").split_whitespace().collect()
+        text.replace("rust", "").replace(FENCE, "").split_whitespace().collect()
     }
 
     proptest! {

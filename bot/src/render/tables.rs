@@ -11,6 +11,9 @@ const GAP: &str = "  ";
 struct Table<'a> {
     rows: Vec<Vec<Cell<'a>>>,
     has_links: bool,
+    /// Laying it out would lose some of its text, so it is shown as written.
+    is_literal: bool,
+    read_to: usize,
 }
 
 struct Cell<'a> {
@@ -38,9 +41,20 @@ pub(super) fn make_readable(text: &str) -> String {
                     .into_iter()
                     .for_each(|cell| cell.plain.push_str(&words));
             }
+            // In a table these are more often part of a name, as in `__init__`, than emphasis.
+            (Event::Start(Tag::Strong | Tag::Emphasis), Some(table)) if text[span.clone()].starts_with('_') => {
+                table.is_literal = true
+            }
+            (Event::End(TagEnd::TableRow), Some(table)) => {
+                // The parser drops cells that have no column.
+                let rest = text.get(table.read_to..span.end).unwrap_or_default().trim_matches([' ', '|', '\n']);
+                table.is_literal |= !rest.is_empty();
+            }
+            (Event::End(TagEnd::TableCell), Some(table)) => table.read_to = span.end,
             (Event::End(TagEnd::Table), Some(done)) => {
                 readable.push_str(&text[copied..span.start]);
-                readable.push_str(&done.aligned().unwrap_or_else(|| done.listed()));
+                let literal = done.is_literal.then(|| format!("```\n{}\n```\n", text[span.clone()].trim_end()));
+                readable.push_str(&literal.or_else(|| done.aligned()).unwrap_or_else(|| done.listed()));
                 (copied, table) = (span.end, None);
             }
             _ => {}

@@ -28,9 +28,13 @@ answer-out-of-steps = The model was still calling tools after { $count } rounds,
 answer-question-shortened = The message was too long for the model, so it did not see the middle of it.
 answer-images-unseen = This model cannot see images; add one with the vision role to matins.toml.
 answer-cut-short = The model reached its length limit; ask it to go on.
-attachment-unsupported = I did not read { $name }: I can read images and text files.
-attachment-too-large = I did not read { $name }: it is larger than { $limit } MB.
-attachment-unreachable = I could not download { $name }, so send it again.
+attachment-indexed = Indexed { $name } ({ $count ->
+        [one] 1 passage
+       *[other] { $count } passages
+    }).
+attachment-unread = I did not read { $name }: { $reason }.
+attachment-too-large = it is larger than { $limit } MB
+attachment-unreachable = the download failed, so send it again
 reply-withheld = This answer came here because it draws on private memory, and others can now read the channel where you asked.
 stop-done = Stopped.
 stop-nothing = There is nothing to stop.
@@ -48,14 +52,29 @@ search-bad-limit = The limit must be between 1 and { $limit }.
 search-nothing = Nothing was found.
 source-note = note
 source-conversation = conversation
+source-page = page { $page }
 sources-cited = Sources
 sources-consulted = Consulted
 index-no-such-path = Cannot index { $path }
 index-keywords-only = The files can be found by keyword, but not yet by meaning
-index-unsupported = only Markdown and text files are read
-index-too-large = it is larger than { $limit } MB
-index-not-text = it is not text
 index-no-text = it has no text
+index-unsupported = it is not of a kind that Matins reads
+index-key-file = it looks like a key or a password file
+index-odd-name = its name is not valid Unicode
+index-only-pictures = it has no text, only pictures, and { $cause }
+index-some-pictures = { $count ->
+        [one] One page is a picture and was
+       *[other] { $count } pages are pictures and were
+    } not read: { $cause }.
+index-nothing-reads-pictures = nothing here reads them; install Tesseract, or give a model the vision role
+index-unavailable = it is missing or unmounted, so its files are kept as they were; `matins index --remove` forgets them
+index-partly-unavailable = the disk that held { $path } is unmounted, so its files are kept as they were
+index-unwatched = it cannot be watched ({ $cause }), so changes are picked up only every four hours
+index-inside-root = { $path } is part of { $root }, so remove that, or list this in a .gitignore there.
+index-not-a-root = { $path } is not indexed.
+import-unreadable = Cannot import { $path }
+import-empty = There are no messages in { $path }.
+read-failed = Cannot read { $path }: { $reason }.
 index-link = it is a link; index its target instead
 
 ## Status and usage
@@ -71,6 +90,10 @@ status-memory = Memory holds { $count ->
        *[other] { $count } passages
     }. Files indexed: { $files }.
 status-embedding = Passages that can be found only by keyword so far: { $count }.
+status-embedder = Search by meaning uses { $name }.
+status-no-embedder = Search is by keyword only.
+status-unread-files = Files that could not be read in full: { $count }. `matins index` on their folder says why.
+status-database-fault = The database cannot be written ({ $cause }), so check the disk; nothing is answered until it can.
 status-open-runs = Turns running or waiting: { $count }.
 status-replies-waiting = Replies waiting to be sent: { $count }.
 status-replies-refused = Replies that Discord refused: { $count }.

@@ -49,3 +49,10 @@ model-busy =
        *[other] { $count } seconds
     }, or list a second model in matins.toml.
 model-builtin-failed = The built-in model could not run ({ $reason }): put that right, or connect another model in matins.toml.
+
+## Embedding servers
+
+model-embedder-name-needed = The [embedder] section of matins.toml needs a `model` for this provider.
+model-embedder-unreachable = The embedder { $model } does not answer at { $address }, so start it or correct its url in matins.toml.
+model-embedder-refused = The embedder { $model } at { $address } answered { $status }, so check its name, its key and that it makes embeddings.
+model-embedder-confused = The server at { $address } did not give the vectors asked of { $model }, so check the embedder's provider and url in matins.toml.

@@ -4,7 +4,7 @@ holder-gone = The matins process that was doing this has stopped, so try again.
 holder-other-version = Another version of Matins is running from this data folder, so restart it.
 serve-no-discord = Discord is off: to switch it on, put DISCORD_TOKEN=… in { $path }
 serve-with-prompt = Serving Discord while this prompt is open. The log is in { $path }
-chat-welcome = Ask anything. Ctrl-C stops an answer, /clear starts afresh and Ctrl-D leaves.
+chat-welcome = Ask anything. Ctrl-C stops an answer, /clear starts afresh, /status reports and Ctrl-D leaves.
 chat-incomplete = Some lines got no answer.
 answer-restarted = (That was cut off. Starting again.)
 progress-download = Downloading { $name }
@@ -15,4 +15,8 @@ index-done = Indexed { $count ->
     } (passages: { $chunks }, unchanged files: { $unchanged }, removed: { $removed }).
 index-skipped = Skipped { $path }: { $reason }
 index-skipped-more = Skipped { $count } more; --json lists them all.
-index-nothing = There was no Markdown or text file to index.
+index-nothing = No file could be indexed.
+import-done = Imported { $count ->
+        [one] 1 message
+       *[other] { $count } messages
+    } (already there: { $unchanged }).

@@ -2,6 +2,7 @@
 
 mod anthropic;
 mod diagnosis;
+mod embeddings;
 mod exchange;
 mod ollama;
 mod openai;
@@ -12,6 +13,7 @@ mod transport;
 use tokio::sync::OnceCell;
 
 pub use anthropic::{ANTHROPIC, Anthropic};
+pub use embeddings::EmbeddingServer;
 pub use ollama::Ollama;
 pub use openai::{OPENAI, OpenAi};
 

@@ -18,7 +18,7 @@ use super::translation;
 use crate::Reply;
 use crate::provider::{Abilities, Call, Failure, Provider};
 
-static OLLAMA: Vendor = Vendor {
+pub(super) static OLLAMA: Vendor = Vendor {
     name: "ollama",
     url: "http://127.0.0.1:11434",
     url_env: "OLLAMA_HOST",
@@ -135,7 +135,7 @@ impl Card {
     }
 }
 
-fn root(server: &Server) -> &str {
+pub(super) fn root(server: &Server) -> &str {
     server.base().trim_end_matches("/v1").trim_end_matches("/api")
 }
 

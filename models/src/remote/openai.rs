@@ -91,7 +91,7 @@ fn dialect(url: &Url) -> Dialect {
 }
 
 /// Adds `/v1` unless the path names a version or the whole route.
-fn versioned(base: &str, path: &str) -> String {
+pub(super) fn versioned(base: &str, path: &str) -> String {
     let is_version =
         |step: &str| step.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
     match base.strip_suffix(ROUTE) {

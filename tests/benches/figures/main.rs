@@ -1,13 +1,31 @@
 //! Measures the built binary, as users reach it. The arguments choose sections; with none, all run.
 
+mod data;
 mod measure;
+mod quality;
 mod replies;
+mod scale;
+mod upkeep;
+
+use futures::future::LocalBoxFuture;
 
 #[tokio::main]
 async fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let wanted = |section: &str| chosen.is_empty() || chosen.iter().any(|name| name == section);
-    if wanted("replies") {
-        replies::run().await;
+    let sections: [(&str, LocalBoxFuture<'_, ()>); 8] = [
+        ("replies", Box::pin(replies::run())),
+        ("chat", Box::pin(quality::chat())),
+        ("scifact", Box::pin(quality::scifact())),
+        ("languages", Box::pin(quality::languages())),
+        ("hops", Box::pin(quality::hops())),
+        ("scale", Box::pin(scale::run())),
+        ("watch", Box::pin(upkeep::watch())),
+        ("disk", Box::pin(upkeep::disk())),
+    ];
+    for (name, section) in sections {
+        if wanted(name) {
+            section.await;
+        }
     }
 }

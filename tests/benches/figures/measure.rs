@@ -17,3 +17,11 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values[values.len() / 2]
 }
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+pub fn percent(values: &[f64]) -> String {
+    format!("{:.1}% of {}", 100.0 * mean(values), values.len())
+}

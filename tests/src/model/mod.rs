@@ -1,6 +1,7 @@
 //! A scripted model server that speaks Anthropic's, OpenAI's and Ollama's protocols, and refuses what they refuse.
 
 mod contract;
+mod embeddings;
 mod prompt;
 mod routes;
 mod script;
@@ -37,6 +38,7 @@ type Rule = Arc<dyn Fn(&Prompt) -> Step + Send + Sync>;
 
 #[derive(Default)]
 struct State {
+    embeddings: embeddings::Embeddings,
     script: VecDeque<Step>,
     rule: Option<Rule>,
     prompts: Vec<Prompt>,

@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 
 use super::script::{Beat, Response, Step};
 use super::stream::{self, Encoder};
-use super::{NAME, Prompt, Protocol, State, contract};
+use super::{NAME, Prompt, Protocol, State, contract, embeddings};
 use crate::text::shortened;
 use crate::waiting::Watched;
 
@@ -34,6 +34,8 @@ async fn route(
         ("POST", "/v1/messages") => return chat(Protocol::Anthropic),
         ("POST", "/v1/chat/completions") => return chat(Protocol::OpenAi),
         ("POST", "/api/chat") => return chat(Protocol::Ollama),
+        ("POST", "/api/embed") => return embeddings::answer(&state, Protocol::Ollama, &body).await,
+        ("POST", "/v1/embeddings") => return embeddings::answer(&state, Protocol::OpenAi, &body).await,
         ("GET", "/v1/models") => json!({ "object": "list", "data": [{ "id": NAME, "object": "model" }] }),
         ("GET", "/api/version") => json!({ "version": "0.24.0" }),
         ("GET", "/api/tags") => {

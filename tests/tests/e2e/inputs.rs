@@ -6,7 +6,8 @@ use matins_tests::model::Protocol;
 use matins_tests::{Scene, assert_has, assert_lacks, eventually, scenario};
 
 /// A PNG of one pixel.
-const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+pub const PIXEL: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
 fn send_picture(s: &Scene) {
     let picture = BASE64_STANDARD.decode(PIXEL).unwrap();

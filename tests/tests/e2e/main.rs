@@ -1,12 +1,16 @@
 //! End-to-end tests of the built binary. They share one executable, because each one linked costs time and disk.
 
 mod addressing;
+mod amendments;
 mod buttons;
 mod catch_up;
 mod commands;
 mod crashes;
 mod delivery;
+mod documents;
 mod failover;
+mod finding;
+mod folders;
 mod formatting;
 mod gateway;
 mod inputs;
@@ -19,6 +23,7 @@ mod starter;
 mod terminal;
 mod tools;
 mod turns;
+mod upkeep;
 
 /// Turns `async fn name(s: &mut Scene)` into a test for each protocol, with its model configured.
 macro_rules! for_each_protocol {

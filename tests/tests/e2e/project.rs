@@ -5,14 +5,14 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use matins_tests::{assert_has, repository};
+use matins_tests::{assert_has, files_under, repository};
 use toml::{Table, Value};
 
 /// Lowest first. A crate may use only those of an earlier row.
 const LAYERS: [&[&str]; 9] = [
     &["config"],
-    &["store", "host"],
-    &["scheduler", "models", "outbox"],
+    &["store", "host", "encoder"],
+    &["scheduler", "models", "outbox", "reader"],
     &["skills", "rag", "voice"],
     &["agent", "wiki", "connectors"],
     &["coder", "ops"],
@@ -46,9 +46,7 @@ fn own_dependencies(folder: &str) -> Vec<String> {
 }
 
 fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let found = paths.flat_map(|path| if path.is_dir() { files(&path, extension) } else { vec![path] });
-    found.filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
+    files_under(folder).into_iter().filter(|path| path.extension().is_some_and(|own| own == extension)).collect()
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! The LanceDB table of vectors. It is derived: whatever goes wrong with it, it is built again from SQLite.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
-use arrow_array::{ArrayRef, FixedSizeListArray, Float32Array, Int64Array, RecordBatch, StringArray};
+use arrow_array::types::{Float32Type, Int64Type};
+use arrow_array::{ArrayRef, FixedSizeListArray, Float16Array, Int64Array, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field};
 use futures::TryStreamExt;
 use lancedb::index::Index;
@@ -14,14 +14,13 @@ use lancedb::index::vector::IvfSqIndexBuilder;
 use lancedb::query::{ExecutableQuery, QueryBase, Select};
 use lancedb::table::OptimizeAction;
 use lancedb::{Connection, Session, Table};
-use matins_store::{Audience, ChunkId, Store, StoredVector};
+use matins_store::{Audience, ChunkId, SpaceId, Store, StoredVector};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
-use crate::vector::{self, DIMENSIONS};
+use super::arithmetic::halves;
 
 const TABLE: &str = "vectors";
-const MARK: &str = "vector-index";
 pub(crate) const WRITE_BATCH: usize = 4096;
 /// Below this, scanning every vector is as quick as an index, and exact.
 const TRAIN_FROM: usize = 2048;
@@ -32,23 +31,30 @@ const METADATA_CACHE_BYTES: usize = 8 << 20;
 
 /// How far the table had got when it was last known to be whole.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Progress {
     through: ChunkId,
     version: u64,
     trained_on: usize,
     writes_since_compaction: u32,
+    removed_since_compaction: usize,
 }
 
 pub(crate) struct VectorIndex {
     store: Store,
+    space: SpaceId,
     folder: PathBuf,
     table: Mutex<Option<Table>>,
     writing: Mutex<()>,
 }
 
 impl VectorIndex {
-    pub(crate) fn new(store: Store, folder: PathBuf) -> Self {
-        Self { store, folder, table: Mutex::default(), writing: Mutex::default() }
+    pub(crate) fn new(store: Store, space: SpaceId, folder: PathBuf) -> Self {
+        Self { store, space, folder, table: Mutex::default(), writing: Mutex::default() }
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// The table holds the vectors of the chunks up to this one.
@@ -56,13 +62,13 @@ impl VectorIndex {
         Ok(self.progress().await?.through)
     }
 
-    /// `audiences` is `None` when every chunk may be seen.
+    /// Each with its cosine. `audiences` is `None` when every chunk may be seen.
     pub(crate) async fn nearest(
         &self,
         query: &[f32],
         audiences: Option<&[Audience]>,
         limit: usize,
-    ) -> Result<Vec<ChunkId>> {
+    ) -> Result<Vec<(f32, ChunkId)>> {
         match self.query(query, audiences, limit).await {
             Ok(found) => Ok(found),
             Err(error) => {
@@ -86,7 +92,7 @@ impl VectorIndex {
         }
     }
 
-    async fn query(&self, query: &[f32], audiences: Option<&[Audience]>, limit: usize) -> Result<Vec<ChunkId>> {
+    async fn query(&self, query: &[f32], audiences: Option<&[Audience]>, limit: usize) -> Result<Vec<(f32, ChunkId)>> {
         let Some(table) = self.table().await? else { return Ok(Vec::new()) };
         let mut search =
             table.vector_search(query)?.nprobes(PROBES)?.limit(limit).select(Select::columns(&["id", "_distance"]));
@@ -97,17 +103,20 @@ impl VectorIndex {
             ));
         }
         let batches: Vec<RecordBatch> = search.execute().await?.try_collect().await?;
-        Ok(batches
-            .iter()
-            .flat_map(|batch| batch["id"].as_primitive::<Int64Type>().values())
-            .map(|id| ChunkId(*id))
-            .collect())
+        let found = batches.iter().flat_map(|batch| {
+            batch["_distance"]
+                .as_primitive::<Float32Type>()
+                .values()
+                .iter()
+                .zip(batch["id"].as_primitive::<Int64Type>().values())
+        });
+        // The distance is the square of the Euclidean one.
+        Ok(found.map(|(distance, id)| (1.0 - distance / 2.0, ChunkId(*id))).collect())
     }
 
     async fn rebuild(&self, cause: &anyhow::Error) -> Result<()> {
         tracing::warn!("building the vector index again: {cause}");
-        self.store.set_mark(MARK, &Progress::default()).await?;
-        *self.table.lock().await = None;
+        self.save(&Progress::default()).await?;
         self.write().await
     }
 
@@ -123,14 +132,14 @@ impl VectorIndex {
         }
         loop {
             let (added, removed) = (
-                self.store.vectors_after(progress.through, WRITE_BATCH).await?,
-                self.store.removed_vectors(WRITE_BATCH).await?,
+                self.store.vectors_after(self.space, progress.through, WRITE_BATCH).await?,
+                self.store.removed_chunks(WRITE_BATCH).await?,
             );
             let current = match table.take() {
                 Some(table) if !added.is_empty() || !removed.is_empty() => table,
                 Some(table) => return self.tidy(&table, progress).await,
-                None if added.is_empty() => return self.store.forget_removed_vectors(&removed).await,
-                None => self.create().await?,
+                None if added.is_empty() => return self.store.forget_removed_chunks(&removed).await,
+                None => self.create(&added[..1]).await?,
             };
             if let Some(last) = added.last() {
                 current.add(batch(&added)?).execute().await?;
@@ -138,9 +147,10 @@ impl VectorIndex {
             }
             if !removed.is_empty() {
                 current.delete(&format!("id IN ({})", list(removed.iter().map(ChunkId::to_string)))).await?;
-                self.store.forget_removed_vectors(&removed).await?;
+                self.store.forget_removed_chunks(&removed).await?;
             }
             progress.writes_since_compaction += 1;
+            progress.removed_since_compaction += removed.len();
             self.record(&current, &mut progress).await?;
             table = Some(current);
         }
@@ -154,7 +164,9 @@ impl VectorIndex {
             None => 0,
         };
         let train = rows >= TRAIN_FROM.max(2 * progress.trained_on);
-        if !train && unindexed < TRAIN_FROM && progress.writes_since_compaction < COMPACT_AFTER_WRITES {
+        let is_littered =
+            progress.writes_since_compaction >= COMPACT_AFTER_WRITES || progress.removed_since_compaction > rows / 8;
+        if !train && !is_littered && unindexed < TRAIN_FROM / 2 {
             return Ok(());
         }
         table.optimize(OptimizeAction::All).await?;
@@ -167,7 +179,7 @@ impl VectorIndex {
             table.create_index(&["audience"], Index::Bitmap(Default::default())).execute().await?;
             progress.trained_on = rows;
         }
-        progress.writes_since_compaction = 0;
+        (progress.writes_since_compaction, progress.removed_since_compaction) = (0, 0);
         self.record(table, &mut progress).await?;
         // Only this process uses the table, and a search that loses its version tries again.
         let older_than = Some(lancedb::table::Duration::zero());
@@ -184,18 +196,26 @@ impl VectorIndex {
 
     async fn record(&self, table: &Table, progress: &mut Progress) -> Result<()> {
         progress.version = table.version().await?;
-        self.store.set_mark(MARK, progress).await
+        self.save(progress).await?;
+        *self.table.lock().await = Some(table.clone());
+        Ok(())
     }
 
     async fn progress(&self) -> Result<Progress> {
-        Ok(self.store.mark(MARK).await?.unwrap_or_default())
+        Ok(serde_json::from_str(&self.store.space(self.space).await?.indexed)?)
+    }
+
+    async fn save(&self, progress: &Progress) -> Result<()> {
+        self.store.note_space(self.space, None, Some(&serde_json::to_string(progress)?)).await
     }
 
     /// `None` until something has been written.
     async fn table(&self) -> Result<Option<Table>> {
         let mut held = self.table.lock().await;
         let progress = self.progress().await?;
-        if held.is_none() && progress.version > 0 {
+        if progress.version == 0 {
+            *held = None;
+        } else if held.is_none() {
             let table = self.connect().await?.open_table(TABLE).execute().await?;
             ensure!(table.version().await? >= progress.version, "it is older than the database");
             *held = Some(table);
@@ -203,13 +223,9 @@ impl VectorIndex {
         Ok(held.clone())
     }
 
-    async fn create(&self) -> Result<Table> {
-        if tokio::fs::try_exists(&self.folder).await? {
-            tokio::fs::remove_dir_all(&self.folder).await?;
-        }
-        let table = self.connect().await?.create_empty_table(TABLE, batch(&[])?.schema()).execute().await?;
-        *self.table.lock().await = Some(table.clone());
-        Ok(table)
+    async fn create(&self, sample: &[StoredVector]) -> Result<Table> {
+        super::space::remove_folder(&self.folder).await?;
+        Ok(self.connect().await?.create_empty_table(TABLE, batch(sample)?.schema()).execute().await?)
     }
 
     async fn connect(&self) -> Result<Connection> {
@@ -219,12 +235,13 @@ impl VectorIndex {
 }
 
 fn batch(rows: &[StoredVector]) -> Result<RecordBatch> {
-    let values = Float32Array::from(rows.iter().map(|row| vector::decode(&row.vector)).collect::<Vec<_>>().concat());
-    let item = Arc::new(Field::new_list_field(DataType::Float32, true));
+    let values = Float16Array::from_iter_values(rows.iter().flat_map(|row| halves(&row.vector)));
+    let dimensions = i32::try_from(rows.first().map_or(0, |row| row.vector.len() / 2))?;
+    let item = Arc::new(Field::new_list_field(DataType::Float16, true));
     let columns: [(_, ArrayRef); 3] = [
         ("id", Arc::new(Int64Array::from_iter_values(rows.iter().map(|row| row.chunk.0)))),
         ("audience", Arc::new(StringArray::from_iter_values(rows.iter().map(|row| row.audience.as_str())))),
-        ("vector", Arc::new(FixedSizeListArray::try_new(item, DIMENSIONS as i32, Arc::new(values), None)?)),
+        ("vector", Arc::new(FixedSizeListArray::try_new(item, dimensions, Arc::new(values), None)?)),
     ];
     Ok(RecordBatch::try_from_iter(columns)?)
 }

@@ -1,0 +1,44 @@
+//! Chooses the few passages that are worth a place in a prompt.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use matins_store::{Audience, MessageId, PassageKind};
+
+use super::{Depth, Hit, Search};
+use crate::Memory;
+use crate::text::terms::words;
+
+const MAX_PASSAGES: usize = 8;
+/// So that talk about a subject cannot crowd out the files and notes on it.
+const MAX_FROM_CONVERSATIONS: usize = 6;
+const MAX_BYTES: usize = 3600;
+const WEAKEST_BESIDE_BEST: f32 = 0.4;
+
+impl Memory {
+    /// Best first, bounded, and with nothing said twice: not the question itself either.
+    pub async fn recall(&self, query: &str, readers: &Audience, except: &HashSet<MessageId>) -> Result<Vec<Hit>> {
+        let hits = self.search(Search { query, readers, except, limit: 3 * MAX_PASSAGES, depth: Depth::Quick }).await?;
+        let asked = words(&query[..query.floor_char_boundary(MAX_BYTES)]);
+        let mut hits: Vec<_> = hits.into_iter().map(|hit| (words(&hit.passage.text), hit)).collect();
+        hits.retain(|(words, hit)| hit.passage.kind != PassageKind::Said || *words != asked);
+        let floor = hits.first().map_or(0.0, |(_, best)| best.score * WEAKEST_BESIDE_BEST);
+        // Of two copies, the one in a file or a note is kept.
+        let firsthand: HashSet<_> =
+            hits.iter().filter(|(_, hit)| !hit.passage.kind.is_talk()).map(|(words, _)| words.clone()).collect();
+        let (mut chosen, mut seen, mut bytes) = (Vec::<Hit>::new(), HashSet::new(), 0);
+        for (words, hit) in hits.into_iter().take_while(|(_, hit)| hit.score >= floor) {
+            let talk = chosen.iter().filter(|hit| hit.passage.kind.is_talk()).count();
+            let surplus = hit.passage.kind.is_talk() && (talk == MAX_FROM_CONVERSATIONS || firsthand.contains(&words));
+            if !surplus
+                && chosen.len() < MAX_PASSAGES
+                && bytes + hit.passage.text.len() <= MAX_BYTES
+                && seen.insert(words)
+            {
+                bytes += hit.passage.text.len();
+                chosen.push(hit);
+            }
+        }
+        Ok(chosen)
+    }
+}

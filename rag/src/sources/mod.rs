@@ -1,0 +1,12 @@
+//! Where memory's text comes from, besides conversations: folders, uploads and chat exports.
+
+mod folders;
+mod import;
+mod reading;
+mod survey;
+mod watch;
+
+pub use folders::{IndexReport, Skipped};
+pub use import::ImportReport;
+pub use reading::{Eyes, Reading, Upload};
+pub(crate) use watch::Watching;

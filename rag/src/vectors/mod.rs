@@ -1,0 +1,88 @@
+//! Vectors: which embedder makes them, and the index that finds them.
+//!
+//! Each embedder has a space of its own. After a change of embedder, searches stay in the old space
+//! until the new one has caught up.
+
+pub(crate) mod arithmetic;
+mod embedder;
+mod index;
+mod local;
+mod space;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use matins_config::{Config, EmbedderSettings};
+use matins_host::Hub;
+use matins_store::{ChunkId, SpaceId, Store};
+use tokio::sync::watch;
+
+use embedder::Embedder;
+pub(crate) use local::LocalModel;
+pub(crate) use space::{Nearby, Space};
+
+pub(crate) struct Spaces {
+    store: Store,
+    /// `None` if the settings ask for no embedder.
+    pub wanted: Option<Arc<Space>>,
+    outgoing: watch::Sender<Option<Arc<Space>>>,
+}
+
+impl Spaces {
+    pub(crate) async fn open(config: &Config, store: Store, hub: Hub) -> Result<Self> {
+        let settings = embedder::completed(&config.settings);
+        let space = |id: SpaceId, embedder| {
+            Arc::new(Space::new(id, embedder, store.clone(), config.home.index().join(id.to_string())))
+        };
+        let Some(embedder) = Embedder::new(&settings, &config.secrets, &hub)? else {
+            return Ok(Self { store, wanted: None, outgoing: watch::Sender::new(None) });
+        };
+        let (rows, stored) = (store.spaces().await?, serde_json::to_string(&settings)?);
+        let id = match rows.iter().find(|row| row.name == embedder.name && row.settings == stored) {
+            Some(row) => row.id,
+            None => store.save_space(&embedder.name, &stored).await?,
+        };
+        let reached = rows.iter().find(|row| row.id == id).map(|row| row.embedded_through).unwrap_or_default();
+        let ahead = rows.iter().filter(|row| row.embedded_through > reached).max_by_key(|row| row.embedded_through);
+        let outgoing = ahead.and_then(|row| {
+            let settings: EmbedderSettings = serde_json::from_str(&row.settings).ok()?;
+            Some(space(row.id, Embedder::new(&settings, &config.secrets, &hub).ok()??))
+        });
+        for row in
+            rows.iter().filter(|row| row.id != id && outgoing.as_ref().is_none_or(|outgoing| outgoing.id != row.id))
+        {
+            space::remove(&store, row.id, &config.home.index().join(row.id.to_string())).await?;
+        }
+        Ok(Self { wanted: Some(space(id, embedder)), outgoing: watch::Sender::new(outgoing), store })
+    }
+
+    /// Where searches go.
+    pub(crate) fn serving(&self) -> Option<Arc<Space>> {
+        self.outgoing.borrow().clone().or_else(|| self.wanted.clone())
+    }
+
+    /// Call once the wanted space has every vector.
+    pub(crate) async fn finish_change(&self) -> Result<()> {
+        let (Some(wanted), true) = (&self.wanted, self.outgoing.borrow().is_some()) else { return Ok(()) };
+        wanted.index.update().await?;
+        if let Some(old) = self.outgoing.send_replace(None) {
+            tracing::info!(embedder = wanted.embedder.name, "search has moved to the new embedder");
+            space::remove(&self.store, old.id, old.index.folder()).await?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn wanted_name(&self) -> Option<&str> {
+        self.wanted.as_ref().map(|space| space.embedder.name.as_str())
+    }
+
+    pub(crate) async fn embedded_through(&self) -> Result<Option<ChunkId>> {
+        let Some(space) = &self.wanted else { return Ok(None) };
+        Ok(Some(self.store.space(space.id).await?.embedded_through))
+    }
+
+    pub(crate) async fn download(&self) -> Result<()> {
+        let Some(space) = &self.wanted else { return Ok(()) };
+        space.embedder.download().await
+    }
+}
