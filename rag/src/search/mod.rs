@@ -129,36 +129,33 @@ impl Memory {
     }
 
     async fn deepen(&self, pool: &mut Pool<'_>, ranked: &mut Vec<Ranked>) -> Result<()> {
-        let passages = self.passages(&ranked[..ranked.len().min(rerank::PASSAGES)], pool.scope).await?;
+        let best: Vec<_> = ranked.iter().take(rerank::PASSAGES).map(|ranked| ranked.id).collect();
+        let questions = best.iter().filter_map(|id| pool.question_before(*id));
+        let passages = self.passages(questions.chain(best.iter().copied()), pool.scope).await?;
         // The cross-encoder knows only English.
         if pool.query.is_english && rank::reads_as_english(pool) {
-            self.reranker.rerank(pool.query.text, ranked, &passages).await?;
+            pool.judged = self.reranker.judge(pool, &best, &passages).await?;
+            *ranked = rank::in_context(pool);
         }
         graph::follow_names(pool, ranked, &passages).await
     }
 
     async fn hits(&self, ranked: &[Ranked], scope: &Scope<'_>) -> Result<Vec<Hit>> {
-        let (mut passages, best) =
-            (self.passages(ranked, scope).await?, ranked.first().map_or(1.0, |best| best.score.max(f32::EPSILON)));
+        let mut passages = self.passages(ranked.iter().map(|ranked| ranked.id), scope).await?;
+        let best = ranked.first().map_or(1.0, |best| best.score.max(f32::EPSILON));
         let hit = |ranked: &Ranked| {
-            Some(Hit {
-                passage: passages.remove(&ranked.id)?,
-                score: (ranked.score / best).max(0.0),
-                close: ranked.close,
-            })
+            Some(Hit { passage: passages.remove(&ranked.id)?, score: ranked.score / best, close: ranked.close })
         };
         Ok(ranked.iter().filter_map(hit).collect())
     }
 
-    async fn passages(&self, ranked: &[Ranked], scope: &Scope<'_>) -> Result<HashMap<ChunkId, Passage>> {
-        let ids: Vec<_> = ranked.iter().map(|ranked| ranked.id).collect();
-        Ok(self
-            .store
-            .passages(&ids, &scope.audiences)
-            .await?
-            .into_iter()
-            .map(|passage| (passage.id, passage))
-            .collect())
+    async fn passages(
+        &self,
+        ids: impl Iterator<Item = ChunkId>,
+        scope: &Scope<'_>,
+    ) -> Result<HashMap<ChunkId, Passage>> {
+        let passages = self.store.passages(&ids.collect::<Vec<_>>(), &scope.audiences).await?;
+        Ok(passages.into_iter().map(|passage| (passage.id, passage)).collect())
     }
 }
 

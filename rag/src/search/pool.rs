@@ -26,6 +26,8 @@ pub(super) struct Pool<'a> {
     pub members: BTreeMap<ChunkId, Member>,
     /// By how many places they stand after the chunk, or before it if negative.
     pub neighbours: HashMap<ChunkId, BTreeMap<isize, ChunkId>>,
+    /// What the cross-encoder made of the best, if it has read them.
+    pub judged: HashMap<ChunkId, f32>,
     meaning: Option<(SpaceId, Nearby)>,
 }
 
@@ -50,7 +52,17 @@ impl<'a> Pool<'a> {
         meaning: Option<(SpaceId, Nearby)>,
         trust: f32,
     ) -> Self {
-        Self { store, scope, query, keywords, trust, meaning, members: BTreeMap::new(), neighbours: HashMap::new() }
+        Self {
+            store,
+            scope,
+            query,
+            keywords,
+            trust,
+            meaning,
+            members: BTreeMap::new(),
+            neighbours: HashMap::new(),
+            judged: HashMap::new(),
+        }
     }
 
     /// Those that the readers may not see are left out.
@@ -100,6 +112,11 @@ impl<'a> Pool<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The message just before, if it asks something.
+    pub(super) fn question_before(&self, id: ChunkId) -> Option<ChunkId> {
+        self.neighbours.get(&id)?.get(&-1).copied().filter(|before| self.members[before].is_question)
     }
 
     fn member(&self, candidate: Candidate) -> Member {

@@ -16,6 +16,9 @@ const NAMED_TIME_BONUS: f32 = 0.5;
 const NAMED_AUTHOR_FACTOR: f32 = 1.75;
 /// A message of this many words or more has something to say, and counts this much more than "Thanks!".
 const FULL_MESSAGE: (usize, f32) = (40, 1.3);
+/// The cross-encoder's share of a score. It is better at short messages than at technical prose.
+const JUDGED_SHARE_IN_TALK: f32 = 2.0 / 3.0;
+const JUDGED_SHARE: f32 = 0.25;
 /// Matins' own words are second-hand: they should not outrank what they were made from.
 const REPLY_FACTOR: f32 = 0.8;
 /// Each further passage of one file counts this much less, so that one file does not fill the list.
@@ -61,6 +64,7 @@ pub(super) fn in_context(pool: &Pool<'_>) -> Vec<Ranked> {
         pool,
         &own.iter().map(|(id, own)| (*id, (1.0 - WINDOW_SHARE) * own + WINDOW_SHARE * windows[id])).collect(),
     );
+    let fused = with_judgement(pool, fused);
     let talk: HashMap<_, _> = pool
         .members
         .iter()
@@ -166,10 +170,18 @@ fn fuse(pool: &Pool<'_>, keywords: &HashMap<ChunkId, f32>) -> HashMap<ChunkId, f
     pool.members.iter().map(fused).collect()
 }
 
+fn with_judgement(pool: &Pool<'_>, mut scores: HashMap<ChunkId, f32>) -> HashMap<ChunkId, f32> {
+    for (id, score) in scores.iter_mut().filter(|_| !pool.judged.is_empty()) {
+        let share = if pool.members[id].kind.is_talk() { JUDGED_SHARE_IN_TALK } else { JUDGED_SHARE };
+        *score = (1.0 - share) * *score + share * pool.judged.get(id).copied().unwrap_or_default();
+    }
+    scores
+}
+
 fn talk_score(pool: &Pool<'_>, id: ChunkId, member: &Member, fused: &HashMap<ChunkId, f32>) -> f32 {
     let borrowed = BORROWED.iter().filter_map(|(place, share)| {
         let neighbour = pool.neighbours.get(&id)?.get(place)?;
-        let is_its_question = *place == -1 && pool.members[neighbour].is_question;
+        let is_its_question = pool.question_before(id) == Some(*neighbour);
         Some(fused[neighbour] * (share + if is_its_question { BORROWED_FROM_QUESTION } else { 0.0 }))
     });
     let (words, factor) = FULL_MESSAGE;

@@ -6,15 +6,15 @@ use anyhow::Result;
 use matins_host::Hub;
 use matins_store::{ChunkId, Passage};
 
-use super::rank::{Ranked, sorted};
+use super::pool::Pool;
 use crate::text::embedded_text;
 use crate::vectors::LocalModel;
 
 const REPOSITORY: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
-pub(super) const PASSAGES: usize = 24;
+pub(super) const PASSAGES: usize = 32;
 const MAX_TOKENS: usize = 320;
-/// What one unit of the model's logit is worth. It sees no neighbour, author or date, so it adjusts the order and does not replace it.
-const WEIGHT: f32 = 0.04;
+/// A passage this many logits behind the best gets a third of its score.
+const TEMPERATURE: f32 = 4.0;
 
 pub(crate) struct Reranker(LocalModel);
 
@@ -27,26 +27,32 @@ impl Reranker {
         self.0.download().await
     }
 
-    /// Those with no passage in `passages` stay behind the rest.
-    pub(super) async fn rerank(
+    /// For each of `ids`, from 0 to 1 for the best. `passages` holds them and the questions that they follow.
+    pub(super) async fn judge(
         &self,
-        query: &str,
-        ranked: &mut Vec<Ranked>,
+        pool: &Pool<'_>,
+        ids: &[ChunkId],
         passages: &HashMap<ChunkId, Passage>,
-    ) -> Result<()> {
-        let text = |passage: &Passage| match passage.kind.is_talk() {
-            true => format!("{}: {}", passage.heading, passage.text),
-            false => embedded_text(passage.kind, &passage.heading, &passage.text),
+    ) -> Result<HashMap<ChunkId, f32>> {
+        let text = |passage: &Passage| {
+            if !passage.kind.is_talk() {
+                return embedded_text(passage.kind, &passage.heading, &passage.text);
+            }
+            let question = pool
+                .question_before(passage.id)
+                .and_then(|id| passages.get(&id))
+                .map_or("", |question| last_sentence(&question.text));
+            format!("{question} {}: {}", passage.heading, passage.text)
         };
-        let (query, texts): (_, Vec<_>) =
-            (query.to_owned(), ranked.iter().filter_map(|ranked| passages.get(&ranked.id)).map(text).collect());
+        let (ids, texts): (Vec<_>, Vec<_>) =
+            ids.iter().filter_map(|id| passages.get(id)).map(|passage| (passage.id, text(passage))).unzip();
+        let query = pool.query.text.to_owned();
         let logits = self.0.run(move |encoder| encoder.score(&query, &texts, MAX_TOKENS)).await?;
-        let (lowest, best) =
-            (logits.iter().copied().fold(f32::INFINITY, f32::min), ranked.first().map_or(1.0, |best| best.score));
-        for (ranked, logit) in ranked.iter_mut().filter(|ranked| passages.contains_key(&ranked.id)).zip(logits) {
-            ranked.score += best * WEIGHT * (logit - lowest);
-        }
-        *ranked = sorted(std::mem::take(ranked));
-        Ok(())
+        let best = logits.iter().copied().fold(f32::MIN, f32::max);
+        Ok(ids.into_iter().zip(logits.into_iter().map(|logit| ((logit - best) / TEMPERATURE).exp())).collect())
     }
+}
+
+fn last_sentence(text: &str) -> &str {
+    [". ", "! ", "? "].iter().fold(text, |text, end| text.rsplit(end).next().unwrap_or(text))
 }
