@@ -39,7 +39,9 @@ pub struct Status {
     pub presence: Presence,
     pub model: Choice,
     pub memory: MemoryCounts,
-    pub embedder: Option<String>,
+    pub disk_bytes: u64,
+    /// The one that searches use, then the one that is taking over from it, if any.
+    pub embedders: Vec<String>,
     pub folder_problems: Vec<Skipped>,
     pub database_fault: Option<String>,
     pub open_runs: u64,
@@ -69,7 +71,8 @@ impl Assistant {
             presence: self.presence(),
             model: self.model_choice().await,
             memory: self.memory.counts().await?,
-            embedder: self.memory.embedder_name().map(str::to_owned),
+            disk_bytes: self.memory.disk_bytes().await?,
+            embedders: self.memory.embedder_names(),
             folder_problems: self.memory.root_problems().await?,
             database_fault: self.store.fault(),
             open_runs: self.store.count_open_runs().await?,
@@ -101,12 +104,18 @@ impl Status {
             }),
             Some(discord),
             Some(self.model.sentence.clone()),
-            Some(say!("status-memory", count = passages, files = files)),
+            Some(say!(
+                "status-memory",
+                count = passages,
+                files = files,
+                megabytes = self.disk_bytes.div_ceil(1_000_000)
+            )),
             Some(
-                self.embedder
-                    .as_ref()
+                self.embedders
+                    .first()
                     .map_or_else(|| say!("status-no-embedder"), |name| say!("status-embedder", name = name)),
             ),
+            self.embedders.get(1).map(|name| say!("status-next-embedder", name = name)),
             (unread_files > 0).then(|| say!("status-unread-files", count = unread_files)),
             self.database_fault.as_ref().map(|cause| say!("status-database-fault", cause = cause)),
             (waiting_for_vectors > 0).then(|| say!("status-embedding", count = waiting_for_vectors)),

@@ -22,6 +22,7 @@ use arguments::{Arguments, Command};
 use session::Session;
 
 fn main() -> ExitCode {
+    matins_host::keep_memory_tight();
     let arguments = Arguments::parse();
     umask(Mode::S_IRWXG | Mode::S_IRWXO);
     match start(arguments) {

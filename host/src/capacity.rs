@@ -40,3 +40,15 @@ pub fn release_memory() {
         libc::malloc_trim(0);
     }
 }
+
+/// Call first. Left alone, glibc keeps a heap per thread and stops returning large blocks, which doubles the peak of a bulk index.
+pub fn keep_memory_tight() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code)]
+    // SAFETY: `mallopt` takes no pointer, and only sets limits for later allocations.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, cores().clamp(2, 4) as i32);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
+    }
+}

@@ -7,7 +7,7 @@ mod hub;
 mod on_demand;
 mod text;
 
-pub use capacity::{cores, free_memory, release_memory};
+pub use capacity::{cores, free_memory, keep_memory_tight, release_memory};
 pub use http::http;
 pub use hub::{Download, Hub};
 pub use on_demand::OnDemand;

@@ -100,8 +100,20 @@ impl Memory {
         self.store.memory_counts(self.spaces.embedded_through().await?).await
     }
 
-    /// The embedder that new text goes to.
-    pub fn embedder_name(&self) -> Option<&str> {
-        self.spaces.wanted_name()
+    /// The one that searches use, then the one that is taking over from it, if any.
+    pub fn embedder_names(&self) -> Vec<String> {
+        let mut names: Vec<_> =
+            self.spaces.serving().iter().chain(&self.spaces.wanted).map(|space| space.embedder.name.clone()).collect();
+        names.dedup();
+        names
+    }
+
+    /// Of the whole data folder.
+    pub async fn disk_bytes(&self) -> Result<u64> {
+        let files = ignore::WalkBuilder::new(&self.data_folder).standard_filters(false).build();
+        Ok(tokio::task::spawn_blocking(|| {
+            files.filter_map(|entry| entry.ok()?.metadata().ok()).map(|file| file.len()).sum()
+        })
+        .await?)
     }
 }

@@ -52,6 +52,27 @@ impl Store {
         Ok(root)
     }
 
+    /// Its files go with it. With `keep_old_path`, whatever has that path now is a root with the same audience.
+    pub async fn move_root(&self, root: &Root, to: &str, keep_old_path: bool) -> Result<()> {
+        let mut transaction = self.begin().await?;
+        for statement in [
+            "UPDATE chunks SET source = ?2 || substr(source, length(?1) + 1) WHERE document IN (SELECT id FROM documents WHERE root = ?3)",
+            "DELETE FROM documents WHERE root <> ?3 AND (key = ?2 OR key > ?2 || '/' AND key < ?2 || '0')",
+            "UPDATE documents SET key = ?2 || substr(key, length(?1) + 1) WHERE root = ?3",
+            "UPDATE roots SET path = ?2, problem = NULL WHERE id = ?3",
+        ] {
+            sqlx::query(statement).bind(&root.path).bind(to).bind(root.id).execute(&mut *transaction).await?;
+        }
+        if keep_old_path {
+            sqlx::query("INSERT INTO roots (path, audience) VALUES (?, ?)")
+                .bind(&root.path)
+                .bind(&root.audience)
+                .execute(&mut *transaction)
+                .await?;
+        }
+        Ok(transaction.commit().await?)
+    }
+
     pub async fn note_root(&self, id: RootId, identity: &str, problem: Option<&str>) -> Result<()> {
         sqlx::query("UPDATE roots SET identity = ?, problem = ? WHERE id = ?")
             .bind(identity)

@@ -110,8 +110,9 @@ pub(super) async fn recent_images(history: &[Message]) -> Vec<Image> {
     images
 }
 
+/// One that a model can be shown. Any other is read like a scanned document.
 fn is_image(attachment: &Attachment) -> bool {
-    IMAGE_TYPES.contains(&attachment.media_type.as_str())
+    IMAGE_TYPES.contains(&attachment.media_type.as_str()) && attachment.size <= MAX_IMAGE_BYTES
 }
 
 fn image(attachment: &Attachment, bytes: &[u8]) -> Image {

@@ -71,6 +71,8 @@ index-unavailable = it is missing or unmounted, so its files are kept as they we
 index-partly-unavailable = the disk that held { $path } is unmounted, so its files are kept as they were
 index-unwatched = it cannot be watched ({ $cause }), so changes are picked up only every four hours
 index-inside-root = { $path } is part of { $root }, so remove that, or list this in a .gitignore there.
+index-would-share = { $path } is inside the shared folder { $root }, which would then share it, so move it out first.
+index-data-folder = Matins' own data folder cannot be indexed.
 index-not-a-root = { $path } is not indexed.
 import-unreadable = Cannot import { $path }
 import-empty = There are no messages in { $path }.
@@ -88,9 +90,10 @@ status-discord-reconnecting = Discord is reconnecting; missed messages will be a
 status-memory = Memory holds { $count ->
         [one] 1 passage
        *[other] { $count } passages
-    }. Files indexed: { $files }.
+    } in { $megabytes } MB. Files indexed: { $files }.
 status-embedding = Passages that can be found only by keyword so far: { $count }.
 status-embedder = Search by meaning uses { $name }.
+status-next-embedder = It moves to { $name } once everything is embedded again.
 status-no-embedder = Search is by keyword only.
 status-unread-files = Files that could not be read in full: { $count }. `matins index` on their folder says why.
 status-database-fault = The database cannot be written ({ $cause }), so check the disk; nothing is answered until it can.

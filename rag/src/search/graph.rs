@@ -22,7 +22,7 @@ const FOLLOWED_PER_SEED: usize = 1;
 /// A linked passage stands just behind the one that led to it.
 const BEHIND_ITS_SEED: f32 = 0.9;
 /// Names come up in talk for no reason, so a linked message must hold this share of the query that its seed lacks.
-const LEAST_ADDED: f32 = 0.1;
+const LEAST_ADDED: f32 = 0.25;
 /// A linked file or note needs only one such word, or else to be this close in meaning.
 const LEAST_SIMILARITY: f32 = 0.3;
 

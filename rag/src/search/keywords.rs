@@ -7,7 +7,7 @@ use matins_store::{Audience, ChunkId, Store, Totals};
 
 use super::query::Query;
 use crate::text::language::Language;
-use crate::text::terms::{hash, stem};
+use crate::text::terms::{hash, is_fragment, stem};
 
 /// How many index entries one search has SQLite rank. It is what keeps a search's time flat as memory grows.
 const BUDGET: u32 = 3000;
@@ -17,10 +17,16 @@ const CIRCUMSTANCE_IN_TALK: f32 = 0.1;
 /// A code that is asked for is what the query is about, however many other words it has.
 const CODE_IN_COVERAGE: f32 = 3.0;
 
+/// Many pairs of characters span two words, and so are in no text, whatever is asked.
+const UNKNOWN_FRAGMENT_IN_COVERAGE: f32 = 0.3;
+/// In a small memory, a word that one chunk has is not much more common than one that none has.
+const CHUNKS_ASSUMED: f32 = 50.0;
+
 pub(super) struct Keywords {
     terms: Vec<Term>,
     pub languages: Vec<Language>,
     pub average_length: f32,
+    pub chunks: f32,
 }
 
 struct Term {
@@ -30,7 +36,8 @@ struct Term {
     matches: u32,
     rarity: f32,
     is_circumstance: bool,
-    is_code: bool,
+    /// Its part in coverage.
+    share: f32,
 }
 
 impl Keywords {
@@ -56,13 +63,21 @@ impl Keywords {
             } else {
                 (matches as f32 * chunks / (newest as f32 - oldest.0 as f32 + 1.0)).max(matches as f32)
             };
+            let is_code = !word.is_circumstance
+                && word.folded.len() > 3
+                && word.folded.contains(|character: char| character.is_ascii_digit());
+            let factor = if is_code {
+                CODE_IN_COVERAGE
+            } else if matches == 0 && is_fragment(&word.folded) {
+                UNKNOWN_FRAGMENT_IN_COVERAGE
+            } else {
+                1.0
+            };
             terms.push(Term {
                 hashes: stems.iter().map(|stem| hash(stem)).collect(),
                 rarity: (1.0 + ((chunks - estimate).max(0.0) + 0.5) / (estimate + 0.5)).ln(),
                 is_circumstance: word.is_circumstance,
-                is_code: !word.is_circumstance
-                    && word.folded.len() > 3
-                    && word.folded.contains(|character: char| character.is_ascii_digit()),
+                share: factor * (1.0 + (chunks + CHUNKS_ASSUMED) / (estimate + 1.0)).ln(),
                 expression,
                 matches,
             });
@@ -70,6 +85,7 @@ impl Keywords {
         Ok(Self {
             terms,
             languages,
+            chunks,
             average_length: totals.iter().map(|total| total.terms).sum::<u64>() as f32 / chunks,
         })
     }
@@ -125,14 +141,13 @@ impl Keywords {
         self.terms
             .iter()
             .zip(counts)
-            .map(|(term, count)| term.weight(is_talk) * count * (K1 + 1.0) / (count + saturation))
+            .map(|(term, count)| term.rarity * term.weight(is_talk) * count * (K1 + 1.0) / (count + saturation))
             .sum()
     }
 
     /// The share of the query that is there, from 0 to 1, with rare words counting most.
     pub(super) fn coverage(&self, counts: &[f32], is_talk: bool) -> f32 {
-        let weights =
-            self.terms.iter().map(|term| term.weight(is_talk) * if term.is_code { CODE_IN_COVERAGE } else { 1.0 });
+        let weights = self.terms.iter().map(|term| term.share * term.weight(is_talk));
         let (found, all) = weights
             .zip(counts)
             .fold((0.0, f32::EPSILON), |(found, all), (weight, count)| (found + weight * count.min(1.0), all + weight));
@@ -142,7 +157,7 @@ impl Keywords {
 
 impl Term {
     fn weight(&self, is_talk: bool) -> f32 {
-        self.rarity * if is_talk && self.is_circumstance { CIRCUMSTANCE_IN_TALK } else { 1.0 }
+        if is_talk && self.is_circumstance { CIRCUMSTANCE_IN_TALK } else { 1.0 }
     }
 }
 

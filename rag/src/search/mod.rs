@@ -100,6 +100,9 @@ impl Memory {
             if let Some(when) = &query.when {
                 ids.extend(self.store.said_during(&when.ranges, &scope.audiences, 2 * CANDIDATES).await?);
             }
+            if let Some(authors) = query.by_authors.as_ref().filter(|_| query.is_only_circumstances) {
+                ids.extend(self.store.newest_matches(authors, scope.filter(), wanted).await?);
+            }
             anyhow::Ok((keywords, ids))
         };
         let (by_keyword, nearby) = tokio::join!(by_keyword, by_meaning(space.as_deref(), &query, &scope, wanted));

@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Zoned;
 use matins_store::Store;
 
+use super::keywords::any_of;
 use super::when::When;
 use crate::text::language::Language;
 use crate::text::terms::{author_term, hash, words};
@@ -14,6 +15,30 @@ use crate::text::terms::{author_term, hash, words};
 const LONGEST: usize = 2000;
 /// More than this, and a long paste would match everything, slowly.
 const MAX_WORDS: usize = 64;
+
+/// With these, "what did Ada say yesterday?" still asks only who and when.
+const WORDS_FOR_TALKING: [&str; 20] = [
+    "say",
+    "said",
+    "tell",
+    "told",
+    "talk",
+    "talked",
+    "talking",
+    "discuss",
+    "discussed",
+    "write",
+    "wrote",
+    "mention",
+    "mentioned",
+    "ask",
+    "asked",
+    "message",
+    "messages",
+    "happen",
+    "happened",
+    "conversation",
+];
 
 pub(super) struct Query<'a> {
     pub text: &'a str,
@@ -24,6 +49,10 @@ pub(super) struct Query<'a> {
     /// People rarely say their own name, so in a search of what they said it only misleads the embedder.
     pub without_authors: Option<String>,
     pub when: Option<When>,
+    /// It has no subject: any message of that author or time answers it.
+    pub is_only_circumstances: bool,
+    /// Matches the messages of the authors whom it names.
+    pub by_authors: Option<String>,
     pub is_english: bool,
 }
 
@@ -46,7 +75,7 @@ impl<'a> Query<'a> {
             .take(MAX_WORDS)
             .collect();
 
-        let terms: Vec<_> = kept.iter().map(|word| format!("\"{}\"", author_term(word))).collect();
+        let terms: Vec<_> = kept.iter().map(|word| quoted_author(word)).collect();
         let counts = store.count_matches(&terms, 1).await?;
         let authors: Vec<_> =
             kept.iter().zip(counts).filter(|(_, (count, _))| *count > 0).map(|(word, _)| word.clone()).collect();
@@ -61,6 +90,10 @@ impl<'a> Query<'a> {
             .fold((0, 0), |(all, foreign), letter| (all + 1, foreign + usize::from(!letter.is_ascii())));
         Ok(Self {
             text,
+            is_only_circumstances: kept.iter().all(|word| {
+                authors.contains(word) || dated.contains(word) || WORDS_FOR_TALKING.contains(&word.as_str())
+            }),
+            by_authors: (!authors.is_empty()).then(|| any_of(authors.iter().map(|word| quoted_author(word)))),
             words: kept
                 .into_iter()
                 .map(|folded| Word { is_circumstance: authors.contains(&folded) || dated.contains(&folded), folded })
@@ -71,4 +104,8 @@ impl<'a> Query<'a> {
             is_english: language == Language::ENGLISH && 4 * foreign <= letters,
         })
     }
+}
+
+fn quoted_author(word: &str) -> String {
+    format!("\"{}\"", author_term(word))
 }

@@ -25,7 +25,11 @@ const REPLY_FACTOR: f32 = 0.8;
 const SAME_FILE_FACTOR: f32 = 0.85;
 
 /// With no chunk this strong, the query has nothing to do with what memory holds.
-const RELEVANT: f32 = 0.33;
+/// Chance likenesses grow with memory, so the bar rises by the second figure for each tenfold.
+const RELEVANT: (f32, f32) = (0.3, 0.01);
+/// Embedders find short texts alike more readily outside English.
+const CHANCE_OUTSIDE_ENGLISH: f32 = 0.15;
+const NAMED_TIME_STRENGTH: f32 = 0.05;
 const CLOSE: f32 = 0.5;
 const RELATED_SIMILARITY: f32 = 0.2;
 /// Even the best similarity is not blown up to a full score if it is below this.
@@ -56,7 +60,7 @@ pub(super) fn seeds(pool: &Pool<'_>, count: usize) -> Vec<ChunkId> {
 pub(super) fn in_context(pool: &Pool<'_>) -> Vec<Ranked> {
     let strongest = pool.members.values().map(|member| strength(pool, member)).fold(0.0, f32::max);
     tracing::debug!(strongest, candidates = pool.members.len(), "searched");
-    if strongest < RELEVANT {
+    if strongest < RELEVANT.0 + RELEVANT.1 * pool.keywords.chunks.log10() {
         return Vec::new();
     }
     let (own, windows) = (own_keywords(pool), window_keywords(pool));
@@ -80,7 +84,7 @@ pub(super) fn in_context(pool: &Pool<'_>) -> Vec<Ranked> {
         let matches = |id: &ChunkId| own[id] > 0.0 || pool.members[id].similarity >= Some(RELATED_SIMILARITY);
         let answers_a_match =
             member.kind.is_talk() && pool.neighbours.get(id).is_some_and(|neighbours| neighbours.values().any(matches));
-        if matches(id) || answers_a_match || time_bonus(pool, member) > 0.0 {
+        if matches(id) || answers_a_match || is_all_that_was_asked(pool, member) {
             let score = talk.get(id).map_or(fused[id] + time_bonus(pool, member), |score| score * scale);
             let score = if member.kind == PassageKind::Reply { score * REPLY_FACTOR } else { score };
             ranked.push(Ranked { id: *id, score, close: strength(pool, member) >= CLOSE });
@@ -117,10 +121,15 @@ pub(super) fn sorted(mut ranked: Vec<Ranked>) -> Vec<Ranked> {
 fn strength(pool: &Pool<'_>, member: &Member) -> f32 {
     let coverage = pool.keywords.coverage(&member.counts, member.kind.is_talk());
     let by_text = match member.similarity {
-        Some(similarity) if pool.query.is_english => similarity + 0.5 * coverage,
-        similarity => similarity.unwrap_or_default().max(1.2 * coverage),
+        // One shared word among several is mostly chance, so coverage counts for more as it grows.
+        Some(similarity) if pool.query.is_english => similarity + 0.6 * coverage.powf(1.5),
+        similarity => (similarity.unwrap_or_default() - CHANCE_OUTSIDE_ENGLISH).max(coverage),
     };
-    by_text + time_bonus(pool, member) * RELEVANT / NAMED_TIME_BONUS
+    if is_all_that_was_asked(pool, member) {
+        by_text.max(CLOSE)
+    } else {
+        by_text + time_bonus(pool, member) / NAMED_TIME_BONUS * NAMED_TIME_STRENGTH
+    }
 }
 
 fn own_keywords(pool: &Pool<'_>) -> HashMap<ChunkId, f32> {
@@ -160,6 +169,9 @@ fn fuse(pool: &Pool<'_>, keywords: &HashMap<ChunkId, f32>) -> HashMap<ChunkId, f
     let trust = if reads_as_english(pool) { pool.trust } else { pool.trust.min(TRUST_OUTSIDE_ENGLISH) };
     let best = pool.members.values().filter_map(|member| member.similarity).fold(GOOD_SIMILARITY, f32::max);
     let fused = |(id, member): (&ChunkId, &Member)| {
+        if is_all_that_was_asked(pool, member) {
+            return (*id, 1.0);
+        }
         (
             *id,
             member
@@ -191,9 +203,21 @@ fn talk_score(pool: &Pool<'_>, id: ChunkId, member: &Member, fused: &HashMap<Chu
 
 /// The score, raised if the query names the chunk's time or author.
 fn circumstances(pool: &Pool<'_>, member: &Member, score: f32) -> f32 {
-    let is_named =
-        member.kind == PassageKind::Said && member.hashes.iter().any(|hash| pool.query.authors.contains(hash));
-    (score + time_bonus(pool, member)) * if is_named { NAMED_AUTHOR_FACTOR } else { 1.0 }
+    (score + time_bonus(pool, member)) * if is_by_named_author(pool, member) { NAMED_AUTHOR_FACTOR } else { 1.0 }
+}
+
+fn is_by_named_author(pool: &Pool<'_>, member: &Member) -> bool {
+    member.kind == PassageKind::Said && member.hashes.iter().any(|hash| pool.query.authors.contains(hash))
+}
+
+/// Whether the query asks only for an author or a time, and the chunk has them.
+fn is_all_that_was_asked(pool: &Pool<'_>, member: &Member) -> bool {
+    let query = pool.query;
+    let named = [
+        (!query.authors.is_empty()).then(|| is_by_named_author(pool, member)),
+        query.when.as_ref().map(|_| time_bonus(pool, member) > 0.0),
+    ];
+    query.is_only_circumstances && named.contains(&Some(true)) && !named.contains(&Some(false))
 }
 
 /// A file's time is only when it was last saved, which says little of what it is about.

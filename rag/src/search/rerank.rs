@@ -11,7 +11,7 @@ use crate::text::embedded_text;
 use crate::vectors::LocalModel;
 
 const REPOSITORY: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
-pub(super) const PASSAGES: usize = 32;
+pub(super) const PASSAGES: usize = 40;
 const MAX_TOKENS: usize = 320;
 /// A passage this many logits behind the best gets a third of its score.
 const TEMPERATURE: f32 = 4.0;

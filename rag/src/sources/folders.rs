@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use futures::{StreamExt, stream};
 use matins_config::say;
-use matins_store::{Audience, KnownFile, NewDocument, Owner, Provenance, Root};
+use matins_store::{KnownFile, NewDocument, Owner, Provenance, Root};
 use serde::{Deserialize, Serialize};
 use tokio::task::spawn_blocking;
 
@@ -41,60 +41,6 @@ pub(super) enum Retry {
 }
 
 impl Memory {
-    /// The files are searchable by keyword when this returns. Their vectors follow, and a server keeps them current.
-    pub async fn index(&self, paths: &[PathBuf], audience: &Audience) -> Result<IndexReport> {
-        let known = self.store.roots().await?;
-        let resolve = |path: &PathBuf| match path.canonicalize() {
-            Err(_) if known.iter().any(|root| Path::new(&root.path) == path) => Ok(path.clone()),
-            resolved => resolved.with_context(|| say!("index-no-such-path", path = path.display())),
-        };
-        let mut report = IndexReport::default();
-        for path in paths.iter().map(resolve).collect::<Result<Vec<_>>>()? {
-            let name = path
-                .to_str()
-                .with_context(|| say!("index-skipped", path = path.display(), reason = say!("index-odd-name")))?;
-            let root = self.store.save_root(name, audience).await?;
-            self.sync(&root, &[path], Retry::Failures, &mut report).await?;
-        }
-        Ok(report)
-    }
-
-    /// Stops following the roots at or below `paths`, and forgets their files.
-    pub async fn unindex(&self, paths: &[PathBuf]) -> Result<IndexReport> {
-        let _syncing = self.syncing.lock().await;
-        let (roots, mut chosen) = (self.store.roots().await?, Vec::new());
-        for path in paths.iter().map(|path| path.canonicalize().unwrap_or_else(|_| path.clone())) {
-            if let Some(above) = roots.iter().find(|root| path.starts_with(&root.path) && path != Path::new(&root.path))
-            {
-                anyhow::bail!(say!("index-inside-root", path = path.display(), root = above.path));
-            }
-            let below: Vec<_> = roots.iter().filter(|root| Path::new(&root.path).starts_with(&path)).collect();
-            anyhow::ensure!(!below.is_empty(), say!("index-not-a-root", path = path.display()));
-            chosen.extend(below);
-        }
-        let mut report = IndexReport::default();
-        for root in chosen {
-            let files: Vec<_> =
-                self.store.files_under(root.id, &root.path).await?.into_iter().map(|file| file.path).collect();
-            self.mending(|| self.store.remove_documents(&files)).await?;
-            self.store.remove_root(root.id).await?;
-            report.removed += files.len();
-        }
-        self.notice_changes();
-        Ok(report)
-    }
-
-    /// Each root that cannot be read or followed just now, with the reason.
-    pub async fn root_problems(&self) -> Result<Vec<Skipped>> {
-        Ok(self
-            .store
-            .roots()
-            .await?
-            .into_iter()
-            .filter_map(|root| Some(Skipped { reason: root.problem?, path: root.path }))
-            .collect())
-    }
-
     /// `scope` holds the paths under the root that may have changed.
     pub(super) async fn sync(
         &self,
@@ -126,8 +72,13 @@ impl Memory {
         }
 
         let others = roots.iter().filter(|other| other.id != root.id).map(|other| PathBuf::from(&other.path));
-        let elsewhere: Vec<_> = others.chain([self.data_folder.clone()]).collect();
+        let mut elsewhere: Vec<_> = others.chain([self.data_folder.clone()]).collect();
         let mut survey = self.survey(path, scope, &elsewhere).await?;
+        let moved = self.follow_renamed_roots(root, &roots, &survey).await?;
+        if !moved.is_empty() {
+            elsewhere.extend(moved);
+            survey = self.survey(path, scope, &elsewhere).await?;
+        }
         let mut problem = None;
         if self.watching.is_on() && (is_file || !survey.folders.is_empty()) {
             let parent = path.parent().filter(|_| is_file).map(Path::to_owned);

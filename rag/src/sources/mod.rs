@@ -3,6 +3,7 @@
 mod folders;
 mod import;
 mod reading;
+mod roots;
 mod survey;
 mod watch;
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use ignore::gitignore::Gitignore;
 use matins_config::say;
 use matins_store::Millis;
 
@@ -63,9 +64,13 @@ pub(super) fn survey(root: &Path, scope: &[PathBuf], elsewhere: Vec<PathBuf>) ->
     survey
 }
 
-/// Whether rules from further up ignore all that a folder has, as a home folder's `*` does.
+/// Whether rules from further up ignore the folder itself, or any name at all in it, as a home folder's `*` does.
 fn hides_everything(root: &Path) -> bool {
-    ignore::WalkBuilder::new(root).require_git(false).git_global(false).max_depth(Some(1)).build().nth(1).is_none()
+    let probe = root.join("any-name-at-all");
+    let hides = |above: &Path| {
+        Gitignore::new(above.join(".gitignore")).0.matched_path_or_any_parents(&probe, false).is_ignore()
+    };
+    root.ancestors().skip(1).any(hides)
 }
 
 fn path_of(error: &ignore::Error) -> Option<&Path> {

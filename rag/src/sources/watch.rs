@@ -65,6 +65,10 @@ impl Watching {
         self.watcher.get().is_some()
     }
 
+    pub(super) fn look_again(&self, path: &Path) {
+        self.changes.add(Ok(Event::default().add_path(path.to_owned())));
+    }
+
     fn start(&self) {
         let changes = self.changes.clone();
         let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);

@@ -53,7 +53,12 @@ fn add_identifier(run: &str, words: &mut Vec<String>) {
     for piece in run.split(JOINERS).filter(|piece| !piece.is_empty() && piece.len() <= LONGEST_WORD) {
         let (mut start, mut previous) = (0, ' ');
         for (at, character) in piece.char_indices() {
-            if previous.is_lowercase() && character.is_uppercase() {
+            // The last capital of an acronym begins the next word, as in `XMLFile`, unless that is only a plural's s.
+            let begins_word = || piece[at..].chars().skip(1).take_while(|next| next.is_lowercase()).count() > 1;
+            let ends_hex_prefix = at == 2 && piece.starts_with("0x");
+            if ends_hex_prefix
+                || character.is_uppercase() && (previous.is_lowercase() || previous.is_uppercase() && begins_word())
+            {
                 words.push(fold(&piece[start..at]));
                 start = at;
             }
@@ -75,6 +80,11 @@ fn add_pairs(run: &str, script: Script, words: &mut Vec<String>) {
         _ => usize::from(script == Script::Hangul || characters.len() == 1),
     };
     words.extend(characters[..singles].iter().map(char::to_string));
+}
+
+/// Whether the word is one of the overlapping pieces that a script without spaces is cut into.
+pub(crate) fn is_fragment(word: &str) -> bool {
+    word.chars().next().and_then(script).is_some_and(|script| script != Script::Spaced)
 }
 
 fn script(character: char) -> Option<Script> {

@@ -12,7 +12,7 @@ use futures::TryStreamExt;
 use lancedb::index::Index;
 use lancedb::index::vector::IvfSqIndexBuilder;
 use lancedb::query::{ExecutableQuery, QueryBase, Select};
-use lancedb::table::OptimizeAction;
+use lancedb::table::{CompactionOptions, OptimizeAction};
 use lancedb::{Connection, Session, Table};
 use matins_store::{Audience, ChunkId, SpaceId, Store, StoredVector};
 use serde::{Deserialize, Serialize};
@@ -25,7 +25,7 @@ pub(crate) const WRITE_BATCH: usize = 4096;
 /// Below this, scanning every vector is as quick as an index, and exact.
 const TRAIN_FROM: usize = 2048;
 const COMPACT_AFTER_WRITES: u32 = 8;
-const PROBES: usize = 24;
+const PROBES: usize = 20;
 const INDEX_CACHE_BYTES: usize = 64 << 20;
 const METADATA_CACHE_BYTES: usize = 8 << 20;
 
@@ -169,7 +169,15 @@ impl VectorIndex {
         if !train && !is_littered && unindexed < TRAIN_FROM / 2 {
             return Ok(());
         }
-        table.optimize(OptimizeAction::All).await?;
+        // Bounded, so that neither the memory nor the time that it takes grows with the table.
+        let options = CompactionOptions {
+            target_rows_per_fragment: 8 * WRITE_BATCH,
+            num_threads: Some(1),
+            batch_size: Some(1024),
+            io_buffer_size: Some(8 << 20),
+            ..CompactionOptions::default()
+        };
+        table.optimize(OptimizeAction::Compact { options, remap_options: None }).await?;
         if train {
             let index = IvfSqIndexBuilder::default()
                 .num_partitions(u32::try_from(rows.isqrt() / 2)?)
@@ -178,6 +186,8 @@ impl VectorIndex {
             table.create_index(&["vector"], Index::IvfSq(index)).execute().await?;
             table.create_index(&["audience"], Index::Bitmap(Default::default())).execute().await?;
             progress.trained_on = rows;
+        } else {
+            table.optimize(OptimizeAction::Index(Default::default())).await?;
         }
         (progress.writes_since_compaction, progress.removed_since_compaction) = (0, 0);
         self.record(table, &mut progress).await?;

@@ -72,10 +72,6 @@ impl Spaces {
         Ok(())
     }
 
-    pub(crate) fn wanted_name(&self) -> Option<&str> {
-        self.wanted.as_ref().map(|space| space.embedder.name.as_str())
-    }
-
     pub(crate) async fn embedded_through(&self) -> Result<Option<ChunkId>> {
         let Some(space) = &self.wanted else { return Ok(None) };
         Ok(Some(self.store.space(space.id).await?.embedded_through))

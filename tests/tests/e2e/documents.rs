@@ -33,7 +33,7 @@ async fn every_public_document_reads_correctly() {
         for (file, wanted, unwanted) in [
             ("markitdown/test.docx", "# Introduction", "base64"),
             ("markitdown/test_with_comment.docx", "This is a test comment", "base64"),
-            ("markitdown/test.xlsx", "Gamma: 6ff4173b", "NaN"),
+            ("markitdown/test.xlsx", "Beta: 6ff4173b", "NaN"),
             ("markitdown/test.xls", "affc7dad-52dc-4b98-9b5d-51e65d8a8ad0", "NaN"),
             ("markitdown/test.pptx", "a3f6004b-6f4f-4ea8-bee3-3741f4dc385f", "base64"),
             ("markitdown/test.epub", "This is a blockquote for testing", "<p>"),

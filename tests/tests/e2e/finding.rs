@@ -38,6 +38,10 @@ async fn keywords_are_found_in_every_script_and_form() {
             ("hiking", "We hiked up the ridge."),
             ("max retry count", "Set `maxRetryCount` in the client."),
             ("parse_header", "fn parseHeader() is private."),
+            ("xml", "Call parseXMLFile first."),
+            ("80004005", "It stops with 0x80004005."),
+            ("鹦鹉叫什么名字", "我们的鹦鹉叫小白。"),
+            ("부산이 어디예요?", "부산은 남쪽에 있습니다."),
             ("E-4021", "The dishwasher shows E4021 again."),
             ("0x80070005", "The update fails with 0x80070005."),
         ];
@@ -184,6 +188,18 @@ async fn a_deep_search_follows_a_name_or_a_link_to_the_second_hop() {
             assert_lacks(&s.sources(&["--limit", "4", &query]).await.concat(), person);
             assert_has(&s.sources(&["--deep", "--limit", "4", &query]).await.concat(), person);
         }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn an_author_or_a_time_alone_finds_messages_but_makes_no_other_question_relevant() {
+    scenario(async |s| {
+        let now = Timestamp::now().to_string();
+        import(s, &[("Ada", "2021-07-07T12:00:00Z", "The seeds have come."), ("Ben", &now, "My knee hurts.")]).await;
+        assert_eq!(s.sources(&["What did Ada say?"]).await[0], "m0");
+        assert_eq!(s.sources(&["What did we talk about in July 2021?"]).await[0], "m0");
+        assert_eq!(s.search("What is the capital of Peru today?").await, "");
     })
     .await;
 }

@@ -171,3 +171,35 @@ async fn only_a_shared_folder_is_used_in_a_shared_channel() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_private_folder_inside_a_shared_one_stays_private_when_it_is_renamed() {
+    scenario(async |s| {
+        s.write("notes/mine/safe.md", "The safe opens with QP9032.");
+        s.run(&["index", "--no-wait", "notes/mine"]).await.ok();
+        serve_notes(s).await;
+        s.run(&["index", "--share", "notes"]).await.ok();
+        rename(s, "notes/mine", "notes/own");
+        comes_to_find(s, "QP9032", "own/safe.md").await;
+        s.write("notes/own/key.md", "The safe's spare key is ZX4471.");
+        comes_to_find(s, "ZX4471", "own/key.md").await;
+
+        s.model.says("I don't know.");
+        s.owner.says(GENERAL, "@matins the safe opens with which spare key?");
+        s.discord.reply(GENERAL).await;
+        assert_lacks(s.model.last_prompt().context(), "[1]");
+        assert_has(&s.run(&["index", "--remove", "notes/own"]).await.failed(), "share");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_rule_from_above_holds_even_if_it_leaves_the_folder_nothing() {
+    scenario(async |s| {
+        s.write(".gitignore", "diary.md\n");
+        s.write("desk/diary.md", "hush");
+        s.run(&["index", "desk"]).await.failed();
+        assert_eq!(s.search("hush").await, "");
+    })
+    .await;
+}
