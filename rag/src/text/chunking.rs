@@ -8,23 +8,23 @@ use text_splitter::{ChunkConfig, ChunkSizer, MarkdownSplitter, TextSplitter};
 use super::language::Language;
 use super::terms::{author_term, hash, stem, words};
 
-/// In tenths of a token, with the heading. It leaves a margin in the window of 256, since sizes are estimates.
-const CAPACITY: usize = 10 * 236;
-const LONGEST_HEADING: usize = 10 * 48;
+/// In tokens, with the heading. It leaves a margin in the window of 256, since sizes are estimates.
+const CAPACITY: usize = 236;
+const LONGEST_HEADING: usize = 48;
 const MAX_LINKS: usize = 1000;
 const WORDS_FOR_LANGUAGE: usize = 200;
 /// About one row in this many starts a chunk, whatever comes before it, so that a new row does not shift all the rest.
 const ROWS_PER_ANCHOR: u32 = 64;
 
 /// Estimates tokens, so that text can be cut and stored without loading the embedder.
-struct Tenths;
+struct Tokens;
 
-impl ChunkSizer for Tenths {
+impl ChunkSizer for Tokens {
     fn size(&self, chunk: &str) -> usize {
-        let (mut size, mut length, mut previous) = (0, 0, b' ');
+        let (mut tenths, mut length, mut previous) = (0, 0, b' ');
         for &byte in chunk.as_bytes() {
             length = if byte.is_ascii_alphanumeric() { length + 1 } else { 0 };
-            size += match byte {
+            tenths += match byte {
                 b' ' | b'\n' | b'\t' | 0x80..=0xBF => 0,
                 _ if length <= 1 => 10,
                 _ if byte.is_ascii_digit() != previous.is_ascii_digit() => 10,
@@ -34,7 +34,7 @@ impl ChunkSizer for Tenths {
             };
             previous = byte;
         }
-        size
+        usize::div_ceil(tenths, 10)
     }
 }
 
@@ -65,7 +65,7 @@ impl Chunker {
             // The innermost headings say the most. One that is too long is kept whole, in the text.
             let heading = (0..section.heading.len())
                 .map(|from| section.heading[from..].join(" > "))
-                .find(|path| Tenths.size(path) <= LONGEST_HEADING);
+                .find(|path| Tokens.size(path) <= LONGEST_HEADING);
             let text = if heading.is_none() || section.text.trim().is_empty() {
                 format!("{path}\n{}", section.text)
             } else {
@@ -74,7 +74,7 @@ impl Chunker {
             let heading = heading.unwrap_or_else(|| {
                 pieces(Form::Plain, &path, LONGEST_HEADING).first().map(|start| (*start).to_owned()).unwrap_or_default()
             });
-            let pieces = pieces(section.form, &text, CAPACITY - Tenths.size(&heading));
+            let pieces = pieces(section.form, &text, CAPACITY - Tokens.size(&heading));
             chunks.extend(
                 pieces.into_iter().map(|text| self.chunk(PassageKind::File, source, &heading, section.page, text)),
             );
@@ -126,10 +126,10 @@ pub(crate) fn embedded_text(kind: PassageKind, heading: &str, text: &str) -> Str
 }
 
 fn pieces(form: Form, text: &str, capacity: usize) -> Vec<&str> {
-    if Tenths.size(text) <= capacity {
+    if Tokens.size(text) <= capacity {
         return Some(text.trim()).filter(|text| !text.is_empty()).into_iter().collect();
     }
-    let config = ChunkConfig::new(capacity).with_sizer(Tenths);
+    let config = ChunkConfig::new(capacity).with_sizer(Tokens);
     match form {
         Form::Markdown => MarkdownSplitter::new(config).chunks(text).collect(),
         Form::Plain => TextSplitter::new(config).chunks(text).collect(),

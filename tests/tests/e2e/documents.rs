@@ -97,7 +97,8 @@ async fn a_chunk_keeps_its_heading_path_and_a_long_section_is_cut() {
         .await;
         assert_has(&s.run(&["search", "--limit", "1", "spare parts"]).await.ok(), "House > Boiler");
         assert_has(&s.search("plumbing").await, "plumbing");
-        let hits = s.search("tightens a valve").await;
+        s.index("short words.txt", &"We go up to a hut at six. ".repeat(80)).await;
+        let hits = s.search("tightens a valve").await + &s.search("hut").await;
         assert!(hits.lines().count() > 3 && hits.lines().all(|hit| hit.split_whitespace().count() < 256), "{hits}");
     })
     .await;
