@@ -24,6 +24,8 @@ const TABLE: &str = "vectors";
 pub(crate) const WRITE_BATCH: usize = 4096;
 /// Below this, scanning every vector is as quick as an index, and exact.
 const TRAIN_FROM: usize = 2048;
+/// Rows outside the index cost a search a scan of their own. Merging them in costs more the larger the index is.
+const MERGE_FROM: usize = 100;
 const COMPACT_AFTER_WRITES: u32 = 8;
 const PROBES: usize = 20;
 const INDEX_CACHE_BYTES: usize = 64 << 20;
@@ -166,7 +168,7 @@ impl VectorIndex {
         let train = rows >= TRAIN_FROM.max(2 * progress.trained_on);
         let is_littered =
             progress.writes_since_compaction >= COMPACT_AFTER_WRITES || progress.removed_since_compaction > rows / 8;
-        if !train && !is_littered && unindexed < TRAIN_FROM / 2 {
+        if !train && !is_littered && unindexed < (rows / 100).clamp(MERGE_FROM, TRAIN_FROM / 2) {
             return Ok(());
         }
         // Bounded, so that neither the memory nor the time that it takes grows with the table.
