@@ -7,10 +7,10 @@ use matins_config::say;
 use matins_models::{Delta, Message, ModelError, Models, Reply, Role, ToolCall, ToolResult};
 use matins_scheduler::{Effect, Running, Step};
 use matins_skills::{CallContext, Output, Toolbox};
-use matins_store::{Passage, Provenance, Source};
+use matins_store::{Passage, Person, Provenance};
 use tokio::sync::Notify;
 
-use crate::overflow::{Shrunk, shrink};
+use crate::overflow::{Shrunk, fit, shrink};
 use crate::prompt::{Prompt, Recalled, labelled};
 use crate::{citations, markup};
 
@@ -30,7 +30,15 @@ const LAST_ROUND: &str = "\n\nNo more tool calls are possible. Answer now with w
 pub struct Agent {
     pub models: Models,
     pub tools: Toolbox,
-    pub zone: TimeZone,
+}
+
+/// The run that an answer is part of, and whom it is for.
+#[derive(Clone, Copy)]
+pub struct Answering<'a> {
+    pub run: &'a Running,
+    pub person: &'a Person,
+    pub zone: &'a TimeZone,
+    pub watcher: &'a dyn Watcher,
 }
 
 /// Whoever waits for the answer.
@@ -64,10 +72,10 @@ pub enum AgentError {
 }
 
 impl Agent {
-    pub async fn answer(&self, run: &Running, mut prompt: Prompt, watcher: &dyn Watcher) -> Result<Answer, AgentError> {
+    pub async fn answer(&self, answering: Answering<'_>, mut prompt: Prompt) -> Result<Answer, AgentError> {
         let (mut shown, mut corrections) = (String::new(), 0);
         for round in 0..MAX_ROUNDS {
-            let mut reply = self.respond(run, round, &mut prompt, &shown, watcher).await?;
+            let mut reply = self.respond(answering, round, &mut prompt, &shown).await?;
             let understood = lift_markup(&mut reply, &prompt, round);
             shown = paragraphs(&shown, &reply.text);
             if understood && reply.calls.is_empty() {
@@ -86,8 +94,8 @@ impl Agent {
             }
             prompt.request.messages.push(Message::Assistant(reply));
             for (at, call) in calls.into_iter().enumerate() {
-                let output = self.call_tool(run, (round, at), &call, &prompt, watcher).await?;
-                let (is_error, mut text) = (output.is_error, self.shelve(output, &mut prompt));
+                let output = self.call_tool(answering, (round, at), &call, &prompt).await?;
+                let (is_error, mut text) = (output.is_error, shelve(output, &mut prompt, answering.zone));
                 if round + 2 == MAX_ROUNDS {
                     text.push_str(LAST_ROUND);
                 }
@@ -105,12 +113,12 @@ impl Agent {
     /// One model step. It records how often the request had to shrink, so that a resumed run sends the same one.
     async fn respond(
         &self,
-        run: &Running,
+        Answering { run, watcher, .. }: Answering<'_>,
         round: usize,
         prompt: &mut Prompt,
         shown: &str,
-        watcher: &dyn Watcher,
     ) -> Result<Reply, AgentError> {
+        prompt.shortened |= prompt.window.is_some_and(|window| fit(&mut prompt.request, window));
         let step = format!("model {round}");
         let shrink = |prompt: &mut Prompt| {
             shrink(&mut prompt.request).inspect(|shrunk| prompt.shortened |= *shrunk == Shrunk::Question)
@@ -159,11 +167,10 @@ impl Agent {
 
     async fn call_tool(
         &self,
-        run: &Running,
+        Answering { run, person, zone, watcher }: Answering<'_>,
         (round, at): (usize, usize),
         call: &ToolCall,
         prompt: &Prompt,
-        watcher: &dyn Watcher,
     ) -> anyhow::Result<Output> {
         if at >= MAX_CALLS_PER_ROUND || round + 1 == MAX_ROUNDS {
             return Ok(Output::error("Refused: too many calls."));
@@ -171,6 +178,9 @@ impl Agent {
         let commit = || watcher.commit();
         let context = CallContext {
             run: run.run.id,
+            caller: person,
+            zone,
+            asked: prompt.asked,
             readers: &prompt.readers,
             prompt: &prompt.provenance,
             own_words: &prompt.own_words,
@@ -178,20 +188,20 @@ impl Agent {
         };
         self.tools.gate(run, &format!("tool {round}.{at}"), call, &context).await
     }
+}
 
-    /// Gives the output as text, with a number for each of its passages.
-    fn shelve(&self, output: Output, prompt: &mut Prompt) -> String {
-        let mut text = output.text;
-        for passage in output.passages {
-            prompt.provenance.derive_from(Source::Chunk(passage.id), &passage.provenance);
-            let at = prompt.shelf.iter().position(|known| known.passage.id == passage.id).unwrap_or(prompt.shelf.len());
-            text = paragraphs(&text, &labelled(at + 1, &passage, &self.zone));
-            if at == prompt.shelf.len() {
-                prompt.shelf.push(Recalled { passage, close: true });
-            }
+/// Gives the output as text, with a number for each of its passages.
+fn shelve(output: Output, prompt: &mut Prompt, zone: &TimeZone) -> String {
+    let mut text = output.text;
+    for passage in output.passages {
+        prompt.provenance.derive_from_passage(&passage);
+        let at = prompt.shelf.iter().position(|known| known.passage.id == passage.id).unwrap_or(prompt.shelf.len());
+        text = paragraphs(&text, &labelled(at + 1, &passage, zone));
+        if at == prompt.shelf.len() {
+            prompt.shelf.push(Recalled { passage, close: true });
         }
-        text
     }
+    text
 }
 
 fn bounded(mut reply: Reply) -> Reply {

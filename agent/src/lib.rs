@@ -2,13 +2,17 @@
 
 mod answer;
 mod citations;
+mod compaction;
 mod dialects;
+mod instructions;
 mod markup;
 mod overflow;
 mod prompt;
 mod transcript;
 
-pub use answer::{Agent, AgentError, Answer, Watcher};
+pub use answer::{Agent, AgentError, Answer, Answering, Watcher};
 pub use citations::without_citations;
-pub use prompt::{Prompt, Prompts, Question, Recalled, passage_detail};
-pub use transcript::{history_cut, render_content};
+pub use compaction::{Compaction, usable_summaries};
+pub use instructions::Prompts;
+pub use prompt::{Prompt, Question, Recalled, passage_detail};
+pub use transcript::{Fullness, HISTORY_ROWS, history_cut, render_content};

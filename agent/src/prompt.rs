@@ -1,29 +1,27 @@
 //! The prompt: a front that stays the same from turn to turn, then the time, memory and the question.
 
-use std::io::ErrorKind;
-use std::path::Path;
-
-use anyhow::{Context, Result};
 use jiff::Zoned;
 use jiff::tz::TimeZone;
 use matins_config::say;
-use matins_models::{Brief, Image, Message as Said, Request, Role, ToolSpec};
-use matins_store::{Audience, Message, Origin, Passage, PassageKind, Provenance, Source};
+use matins_models::{Brief, Image, Message as Said, Request, Role, ToolSpec, shorten};
+use matins_store::{
+    Audience, Channel, FactDetail, Message, MessageId, Origin, Passage, PassageKind, Person, Provenance, Source,
+    Summary,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::transcript::{history_messages, render_content, shorten};
-
-/// The instructions. A file of the same name in the user's folder replaces a shipped one.
-pub struct Prompts {
-    system: String,
-    summarise: String,
-}
+use crate::Prompts;
+use crate::instructions::speaker;
+use crate::transcript::{history_messages, render_content};
 
 pub struct Question<'a> {
+    pub person: &'a Person,
+    pub channel: Channel,
     pub asked: &'a [Message],
     pub images: Vec<Image>,
     /// From the last few turns, in case the question is still about them.
     pub earlier_images: Vec<Image>,
+    pub summaries: &'a [Summary],
     pub history: &'a [Message],
     pub recalled: Vec<Recalled>,
     pub readers: &'a Audience,
@@ -52,6 +50,11 @@ pub struct Prompt {
     pub(crate) own_words: String,
     pub(crate) readers: Audience,
     pub(crate) shortened: bool,
+    #[serde(default)]
+    pub(crate) asked: Option<MessageId>,
+    /// In tokens.
+    #[serde(default)]
+    pub(crate) window: Option<usize>,
     pub provenance: Provenance,
 }
 
@@ -62,28 +65,21 @@ impl Prompt {
 }
 
 impl Prompts {
-    pub fn load(folder: &Path, language: &str) -> Result<Self> {
-        let read = |name: &str, shipped: &str| match std::fs::read_to_string(folder.join(name)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(shipped.to_owned()),
-            read => read.with_context(|| folder.join(name).display().to_string()),
-        };
-        Ok(Self {
-            system: read("system.md", include_str!("../prompts/system.md"))?.replace("{language}", language),
-            summarise: read("summarise.md", include_str!("../prompts/summarise.md"))?,
-        })
-    }
-
     pub fn question(&self, question: Question<'_>) -> Prompt {
-        let Question { asked, images, earlier_images, history, recalled, readers, tools, now, window } = question;
+        let Question { person, channel, asked, summaries, history, recalled, readers, now, window, .. } = question;
         let mut provenance = Provenance::household(readers.clone());
+        summaries.iter().for_each(|summary| provenance.derive_from(Source::Summary(summary.id), &summary.provenance));
         for message in history.iter().chain(asked) {
             provenance.derive_from(Source::Message(message.id), &message.provenance);
         }
-        let mut context = format!("Now: {}", now.strftime("%A %Y-%m-%d %H:%M %Q"));
-        for (at, Recalled { passage, .. }) in recalled.iter().enumerate() {
-            provenance.derive_from(Source::Chunk(passage.id), &passage.provenance);
-            context.push_str(&format!("\n\n{}", labelled(at + 1, passage, now.time_zone())));
-        }
+        let passages = || recalled.iter().map(|recalled| &recalled.passage);
+        passages().for_each(|passage| provenance.derive_from_passage(passage));
+        let own_words = asked.iter().map(|message| message.content.text.as_str()).collect::<Vec<_>>().join("\n");
+
+        let mut context = vec![format!("Now: {}\n{}", now.strftime("%A %Y-%m-%d %H:%M %Q"), sealed(&speaker(person)))];
+        context.extend(self.sections(&own_words, passages(), provenance.origin).into_iter().map(str::to_owned));
+        context.extend((1..).zip(passages()).map(|(number, passage)| labelled(number, passage, now.time_zone())));
+        let context = context.join("\n\n");
         let mut words = asked.iter().map(|message| render_content(&message.content)).collect::<Vec<_>>().join("\n\n");
         // Half of the window, at four bytes a token.
         let shortened = shorten(&mut words, 2 * window);
@@ -100,16 +96,24 @@ impl Prompts {
             passages: briefed.iter().map(|at| recalled[*at].passage.text.clone()).collect(),
         };
 
-        let (role, images) = if images.is_empty() { (Role::Main, earlier_images) } else { (Role::Vision, images) };
-        let mut messages = history_messages(history);
+        let (role, images) = if question.images.is_empty() {
+            (Role::Main, question.earlier_images)
+        } else {
+            (Role::Vision, question.images)
+        };
+        let is_shared = readers.only_person().is_none();
+        let mut messages = history_messages(summaries, history, is_shared);
         let stable = messages.len();
         messages.push(Said::User { text: format!("<context>\n{context}\n</context>\n\n{words}"), images });
+        let system = self.front(is_shared, channel.persona.as_deref());
         Prompt {
             role,
-            request: Request { system: self.system.clone(), tools, messages, stable, brief },
+            request: Request { system, tools: question.tools, messages, stable, brief, model: channel.model },
             shelf: recalled,
             briefed,
-            own_words: asked.iter().map(|message| message.content.text.as_str()).collect::<Vec<_>>().join("\n"),
+            own_words,
+            asked: asked.last().map(|message| message.id),
+            window: Some(window),
             readers: readers.clone(),
             shortened,
             provenance,
@@ -132,6 +136,8 @@ impl Prompts {
             own_words: String::new(),
             readers,
             shortened: false,
+            asked: None,
+            window: None,
             provenance,
         }
     }
@@ -143,7 +149,7 @@ fn is_question(passage: &Passage) -> bool {
 
 /// The heading within a file; the author and date of anything else.
 pub fn passage_detail(passage: &Passage, zone: &TimeZone) -> String {
-    let date = passage.time.timestamp().to_zoned(zone.clone()).date();
+    let date = passage.time.date(zone);
     match passage.kind {
         PassageKind::File => {
             let page = passage.page.map(|page| say!("source-page", page = page));
@@ -154,21 +160,30 @@ pub fn passage_detail(passage: &Passage, zone: &TimeZone) -> String {
                 .collect::<Vec<_>>()
                 .join(", ")
         }
-        PassageKind::Note => date.to_string(),
+        PassageKind::Fact => match &passage.fact {
+            Some(FactDetail { name, until: Some(until), .. }) => {
+                say!("source-fact-past", name = name, since = date, until = until.date(zone))
+            }
+            Some(FactDetail { name, .. }) => say!("source-fact-since", name = name, since = date),
+            None => date.to_string(),
+        },
         PassageKind::Said | PassageKind::Reply => format!("{}, {date}", passage.heading),
     }
 }
 
 pub(crate) fn labelled(number: usize, passage: &Passage, zone: &TimeZone) -> String {
     let source = match passage.kind {
-        PassageKind::File => &passage.source,
-        PassageKind::Note => "note",
-        PassageKind::Said | PassageKind::Reply => "conversation",
+        PassageKind::File => passage.source.clone(),
+        PassageKind::Fact => passage.fact.as_ref().map_or("fact".to_owned(), |fact| format!("fact {}", fact.id)),
+        PassageKind::Said | PassageKind::Reply => "conversation".to_owned(),
     };
     let detail =
         Some(passage_detail(passage, zone)).filter(|detail| !detail.is_empty()).map(|detail| format!(" ({detail})"));
     let caution = if passage.provenance.origin == Origin::Outside { ", holds outside text" } else { "" };
-    // Recalled text must not be able to close the block and speak as the person.
-    format!("[{number}] {source}{}{caution}\n{}", detail.unwrap_or_default(), passage.text)
-        .replace("</context", "<\\/context")
+    sealed(&format!("[{number}] {source}{}{caution}\n{}", detail.unwrap_or_default(), passage.text))
+}
+
+/// No text in the block may close it and go on to speak as the person.
+fn sealed(text: &str) -> String {
+    text.replace("</context", "<\\/context")
 }

@@ -6,8 +6,11 @@ use anyhow::Result;
 use matins_agent::render_content;
 use matins_config::say;
 use matins_rag::Memory;
-use matins_store::{Admission, Content, Millis, NewChunk, NewMessage, Provenance, RunId};
+use matins_store::{
+    Admission, Audience, Content, Millis, NewChunk, NewMessage, Origin, Person, PersonId, Provenance, RunId,
+};
 
+use crate::controls::may_stop;
 use crate::turn::{Task, TurnInput};
 use crate::{Assistant, Caller};
 
@@ -18,11 +21,15 @@ const STALE_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
 pub struct Incoming {
     pub caller: Caller,
     pub conversation: String,
+    /// The conversation that it branched from, whose settings it inherits.
+    pub parent: Option<String>,
     /// Where the reply goes.
     pub destination: String,
     /// A message with an id is answered once, however often it arrives.
     pub external_id: Option<String>,
     pub author: String,
+    /// Where a person can open it.
+    pub link: Option<String>,
     pub content: Content,
     /// Why its content could not be had. The person is told this instead of an answer.
     pub unreadable: Option<String>,
@@ -32,20 +39,37 @@ pub struct Incoming {
 }
 
 impl Assistant {
-    /// Admits messages of one conversation together, oldest first. Gives the runs that they started.
+    /// Admits one person's messages of one conversation together, oldest first. Gives the runs that they started.
     pub async fn receive(&self, messages: Vec<Incoming>) -> Result<Vec<RunId>> {
         let Some(first) = messages.first() else { return Ok(Vec::new()) };
-        let (conversation, person) = (first.conversation.clone(), first.caller.person()?);
+        let Ok(sender) = self.person(first.caller) else { return Ok(Vec::new()) };
+        let (conversation, person) = (first.conversation.clone(), sender.id);
+        self.meet(first.caller, Some(&first.author), None).await?;
         let cutoff = Millis::now().minus(STALE_AFTER);
         let stale = messages.iter().filter(|incoming| incoming.sent_at < cutoff).count();
 
         let (mut admissions, mut last_stop) = (Vec::<Admission>::new(), None);
         for (at, incoming) in messages.into_iter().enumerate() {
-            let Incoming { destination, external_id, author, content, unreadable, sent_at, provenance, .. } = incoming;
+            let Incoming {
+                parent,
+                destination,
+                external_id,
+                author,
+                link,
+                content,
+                unreadable,
+                sent_at,
+                mut provenance,
+                ..
+            } = incoming;
+            if !sender.is_household() {
+                provenance.origin = Origin::Outside;
+            }
             let task = match unreadable {
                 _ if at < stale => Task::Tell(say!("turn-offline", count = stale)),
                 _ if asks_to_stop(&content)
-                    && (at > stale || !self.store.open_runs(&conversation).await?.is_empty()) =>
+                    && (at > stale
+                        || self.store.open_runs(&conversation).await?.iter().any(|run| may_stop(&sender, run))) =>
                 {
                     Task::Stop
                 }
@@ -59,7 +83,7 @@ impl Assistant {
             };
             last_stop = if task == Task::Stop { Some(admissions.len()) } else { last_stop };
             let key = format!("message {}", external_id.clone().unwrap_or_else(crate::turn::unique_id));
-            let run = TurnInput { task, rewrites: None, destination, reply_to: external_id.clone() }.into_run(
+            let run = TurnInput { task, rewrites: None, parent, destination, reply_to: external_id.clone() }.into_run(
                 key,
                 person,
                 &conversation,
@@ -70,6 +94,7 @@ impl Assistant {
                 external_id,
                 person: Some(person),
                 author,
+                link,
                 content,
                 sent_at,
                 provenance,
@@ -82,7 +107,7 @@ impl Assistant {
         }
         let runs = self.memory.mending(|| self.store.admit(&admissions)).await?;
         if let Some(stop) = last_stop.and_then(|at| runs[at]) {
-            self.stop_runs(&conversation, |run| run.id < stop).await?;
+            self.stop_runs(&sender, &conversation, |run| run.id < stop).await?;
         }
         let admitted: Vec<_> = runs.into_iter().flatten().collect();
         if !admitted.is_empty() {
@@ -90,7 +115,33 @@ impl Assistant {
         }
         self.engine.wake();
         self.memory.notice_changes();
+        self.notice_learnable();
         Ok(admitted)
+    }
+
+    /// Sends a fixed sentence that nobody asked for, once for each `key`.
+    pub(crate) async fn tell(
+        &self,
+        key: String,
+        caller: PersonId,
+        to: &str,
+        readers: Audience,
+        sentence: String,
+    ) -> Result<()> {
+        let input = TurnInput {
+            task: Task::Tell(sentence),
+            rewrites: None,
+            parent: None,
+            destination: to.to_owned(),
+            reply_to: None,
+        };
+        self.engine.enqueue(&input.into_run(key, caller, to, Provenance::household(readers))).await.map(drop)
+    }
+
+    /// Does nothing for someone who uses only the terminal.
+    pub(crate) async fn tell_in_private(&self, person: &Person, sentence: String) -> Result<()> {
+        let Some(reach) = &person.reach else { return Ok(()) };
+        self.tell(crate::turn::unique_id(), person.id, reach, person.alone(), sentence).await
     }
 }
 

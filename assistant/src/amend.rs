@@ -34,27 +34,32 @@ impl Assistant {
             .difference(&telling_words(text))
             .map(|word| (*word).to_owned())
             .collect();
-        self.store.outdate_turn(message.turn, &dropped).await?;
+        self.store.outdate_message(message.id, &dropped).await?;
         self.store
             .remove_documents(&removed.iter().map(|attachment| upload_key(message.id, attachment)).collect::<Vec<_>>())
             .await?;
         (message.content.text, message.edited_at) = (text.to_owned(), Some(edited_at));
         self.rewrite(&message).await?;
         self.turns.supersede(&message.conversation, |turn| turn.run == message.turn);
+        self.notice_learnable();
         Ok(true)
     }
 
     /// A message is gone, whoever wrote it, and is not to be recalled: not from a quote of it either.
     pub async fn deleted(&self, conversation: &str, external_id: &str) -> Result<()> {
         if let Some(message) = self.store.message(external_id).await? {
-            self.memory.mending(|| self.store.delete_message(&message)).await?;
+            self.memory.mending(|| self.store.delete_message(message.id)).await?;
             self.turns.supersede(&message.conversation, |turn| turn.run == message.turn);
         } else if let Some(letter) = self.store.letter_sent_as(external_id).await?
             && letter.state == LetterState::Delivered
         {
             self.store.delete_reply(letter.envelope.subject).await?;
         }
-        for mut quoting in self.store.messages_quoting(conversation, external_id).await? {
+        self.unquote(self.store.messages_quoting(conversation, external_id).await?).await
+    }
+
+    pub(crate) async fn unquote(&self, messages: Vec<Message>) -> Result<()> {
+        for mut quoting in messages {
             quoting.content.quotes.clear();
             let quoted: Vec<_> =
                 quoting.content.attachments.extract_if(.., |attachment| attachment.id.is_none()).collect();

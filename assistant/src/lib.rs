@@ -1,25 +1,37 @@
 //! The use cases. Each checks its caller and calls the crates below in order. Never knows how anything looks.
 //!
-//! A message's way: admit (`admit`), then recall, answer and deliver (`turn`).
+//! A message's way: admit (`admit`), then recall, answer and deliver (`turn`), and later learn (`learning`).
 
 mod admit;
 mod amend;
-mod caller;
+mod channels;
+mod command;
 mod controls;
 mod eyes;
+mod facts;
+mod forget;
+mod learning;
 mod memory;
+mod pages;
+mod pairing;
+mod people;
+mod profile;
+mod questions;
+mod reload;
 mod request;
 mod status;
 mod terminal;
 mod tools;
 mod turn;
 
+use std::collections::HashMap;
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::Result;
 use matins_agent::{Agent, Prompts};
-use matins_config::Config;
+use matins_config::{Config, Live};
 use matins_host::Hub;
 use matins_models::Models;
 use matins_outbox::{Outbox, Route};
@@ -27,58 +39,83 @@ use matins_rag::Memory;
 use matins_reader::Reader;
 use matins_scheduler::Engine;
 use matins_skills::Toolbox;
-use matins_store::{Millis, Store};
+use matins_store::{Channel, Millis, Person, Store};
+use matins_wiki::Wiki;
 
 pub use admit::Incoming;
-pub use caller::Caller;
+pub use channels::ChannelEdit;
+pub use command::{Action, Command, Report};
 pub use controls::Control;
-pub use matins_outbox::{Citation, Kind, Letter};
+pub use matins_outbox::{Block, Citation, Kind, Letter, Question};
 pub use matins_rag::{Depth, ImportReport, IndexReport};
-pub use matins_store::{PassageKind, Usage};
+pub use matins_store::{DecisionId, FactId, PassageKind, Standing, Usage};
 pub use memory::{Found, Indexing, excerpt, source_label};
+pub use pairing::Applicant;
+pub use people::{Caller, role_named};
+pub use profile::ProfileEdit;
+pub use questions::CANCEL;
 pub use request::{Progress, Request, Response};
 pub use status::{Link, Presence, Status, USAGE_DAYS, usage_lines};
 
+/// How often the settings and the wiki are looked at for edits.
+const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
+
 pub struct Assistant {
+    config: Live<Config>,
+    prompts: Live<Prompts>,
+    people: Live<Vec<Person>>,
+    channels: Live<HashMap<String, Channel>>,
     store: Store,
     hub: Hub,
     engine: Arc<Engine>,
     outbox: Arc<Outbox>,
     memory: Arc<Memory>,
+    wiki: Arc<Wiki>,
     agent: Agent,
-    prompts: Prompts,
     turns: turn::LiveTurns,
     listeners: Arc<terminal::Listeners>,
+    background: learning::Background,
+    reloading: reload::Reloading,
+    /// Held while people and channels are changed, and while the limits on pairing are counted.
+    administering: tokio::sync::Mutex<()>,
     presence: Mutex<Presence>,
 }
 
 impl Assistant {
     /// The caller must hold the data folder's lock. Nothing happens until [`Self::work`] runs.
     pub async fn open(config: &Config, reader: Reader, serving: bool) -> Result<Arc<Self>> {
-        let (store, hub) = (Store::open(&config.home.database()).await?, Hub::new());
+        let (store, hub, live) = (Store::open(&config.home.database()).await?, Hub::new(), Live::new(config.clone()));
         let models = Models::new(config, store.clone(), hub.clone())?;
-        let memory =
-            Memory::open(config, store.clone(), hub.clone(), reader, Arc::new(eyes::VisionModel(models.clone())))
-                .await?;
-        let assistant = Arc::new(Self {
-            agent: Agent {
-                models,
-                tools: Toolbox::new(tools::all(&store, &memory)),
-                zone: config.settings.timezone.clone(),
-            },
-            prompts: Prompts::load(&config.home.prompts(), &config.settings.language.to_string())?,
+        let eyes = Arc::new(eyes::VisionModel(models.clone()));
+        let memory = Memory::open(live.clone(), store.clone(), hub.clone(), reader, eyes).await?;
+        let wiki = Wiki::open(live.clone(), store.clone(), memory.clone(), models.clone()).await?;
+        let (prompts, people, channels) = (Prompts::load(config)?, store.people().await?, store.channels().await?);
+        let assistant = Arc::new_cyclic(|assistant| Self {
+            agent: Agent { models, tools: Toolbox::new(tools::all(assistant)) },
+            config: live,
+            prompts: Live::new(prompts),
+            people: Live::new(people),
+            channels: Live::new(channels.into_iter().collect()),
             engine: Engine::new(store.clone(), Arc::new(Millis::now)),
             outbox: Outbox::new(store.clone()),
             turns: turn::LiveTurns::default(),
             listeners: Arc::default(),
+            background: learning::Background::default(),
+            reloading: reload::Reloading::new(&config.home),
+            administering: tokio::sync::Mutex::default(),
             presence: Mutex::new(Presence { serving, discord: Link::Off }),
             store,
             hub,
             memory,
+            wiki,
         });
         // Whoever asked these in a terminal went away with the process that held them.
         assistant.store.ask_scheme_to_stop(terminal::SCHEME).await?;
         assistant.attach(terminal::SCHEME, assistant.listeners.clone()).await?;
+        assistant.wiki.follow_household().await.unwrap_or_else(|error| assistant.note_failure("the wiki", &error));
+        if !serving {
+            assistant.tidy().await;
+        }
         Ok(assistant)
     }
 
@@ -91,10 +128,46 @@ impl Assistant {
 
     /// Carries out runs and keeps memory current, until dropped.
     pub async fn work(self: Arc<Self>) {
-        let runs = self.engine.clone().work(vec![Arc::new(turn::TurnRunner(self.clone()))]);
+        let serving = self.presence().serving;
+        let runs = self.engine.clone().work(vec![
+            Arc::new(turn::TurnRunner(self.clone())),
+            Arc::new(questions::QuestionRunner(self.clone())),
+            Arc::new(learning::LearningRunner(self.clone())),
+        ]);
+        // Each has a task of its own, so that none can hold up a turn. They end with this set.
+        let (mut chores, tidying, learning) = (tokio::task::JoinSet::new(), self.clone(), self.clone());
+        chores.spawn(async move { tidying.keep_tidy().await });
+        if serving {
+            chores.spawn(async move { learning.learn_when_quiet().await });
+        }
         tokio::select! {
             () = runs => {}
-            never = self.memory.clone().work(self.presence().serving) => match never {}
+            never = self.memory.clone().work(serving) => match never {}
+        }
+    }
+
+    async fn keep_tidy(&self) -> Infallible {
+        loop {
+            tokio::time::sleep(BETWEEN_LOOKS).await;
+            self.config().await;
+            self.tidy().await;
+        }
+    }
+
+    async fn tidy(&self) {
+        let tidied = async { self.wiki.tend().await.and(self.expire_conversations_daily().await) };
+        match tidied.await {
+            Ok(()) => self.background.last_failure.set(String::new()),
+            Err(error) => self.note_failure("the wiki", &error),
+        }
+    }
+
+    /// For a chore that is tried again and again: the same failure is logged once.
+    fn note_failure(&self, what: &str, error: &anyhow::Error) {
+        let failure = format!("{what} could not be brought up to date: {error:#}");
+        if *self.background.last_failure.get() != failure {
+            tracing::error!("{failure}");
+            self.background.last_failure.set(failure);
         }
     }
 

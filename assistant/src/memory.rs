@@ -1,4 +1,4 @@
-//! Searching, remembering and indexing, when a person asks for it directly.
+//! Searching and indexing, when a person asks for it directly.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,15 +7,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Context, Result, anyhow, ensure};
 use matins_agent::passage_detail;
 use matins_config::say;
-use matins_rag::{Depth, ImportReport, IndexReport, Memory, Search};
-use matins_store::{Audience, Origin, PassageKind, Provenance, RunId, Store};
+use matins_rag::{Asker, Depth, ImportReport, IndexReport, Search};
+use matins_store::{Audience, Origin, PassageKind, Provenance};
 use serde::{Deserialize, Serialize};
 
 use crate::request::Reporter;
 use crate::{Assistant, Caller, Progress};
 
 const MAX_HITS: usize = 1000;
-const LONGEST_NOTE: usize = 20_000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Found {
@@ -40,12 +39,12 @@ impl Assistant {
     /// The results are for the caller's eyes only.
     pub async fn search(&self, caller: Caller, query: &str, limit: usize, depth: Depth) -> Result<Vec<Found>> {
         ensure!((1..=MAX_HITS).contains(&limit), say!("search-bad-limit", limit = MAX_HITS));
-        let hits = self
-            .memory
-            .search(Search { query, readers: &caller.alone()?, except: &HashSet::new(), limit, depth })
-            .await?;
+        let person = self.person(caller)?;
+        let (alone, zone) = (person.alone(), self.zone(&person));
+        let asker = Asker { person: person.id, readers: &alone, zone: &zone };
+        let hits = self.memory.search(Search { query, asker, except: &HashSet::new(), limit, depth }).await?;
         let found = |hit: matins_rag::Hit| Found {
-            detail: passage_detail(&hit.passage, &self.agent.zone),
+            detail: passage_detail(&hit.passage, &zone),
             source: hit.passage.source,
             text: hit.passage.text,
             score: hit.score,
@@ -54,14 +53,8 @@ impl Assistant {
         Ok(hits.into_iter().map(found).collect())
     }
 
-    /// Keeps a private note. Gives a sentence that says so.
-    pub async fn remember(&self, caller: Caller, text: &str) -> Result<String> {
-        let is_new = add_note(&self.store, &self.memory, text, None, &Provenance::household(caller.alone()?)).await?;
-        Ok(if is_new { say!("remember-done") } else { say!("remember-known") })
-    }
-
     pub(crate) async fn index(&self, caller: Caller, indexing: Indexing, report: Reporter<'_>) -> Result<IndexReport> {
-        let private = caller.alone()?;
+        let private = self.owner(caller)?.alone();
         let indexed =
             self.memory.index(&indexing.paths, &if indexing.share { Audience::everyone() } else { private }).await?;
         self.wait_for_vectors(indexing.wait, report).await?;
@@ -78,7 +71,10 @@ impl Assistant {
     ) -> Result<ImportReport> {
         let imported = self
             .memory
-            .import_chat(path, &Provenance { origin: Origin::Outside, ..Provenance::household(caller.alone()?) })
+            .import_chat(
+                path,
+                &Provenance { origin: Origin::Outside, ..Provenance::household(self.owner(caller)?.alone()) },
+            )
             .await?;
         self.wait_for_vectors(wait, report).await?;
         Ok(imported)
@@ -86,7 +82,7 @@ impl Assistant {
 
     /// The text that indexing the file would give, and what could not be read of it.
     pub(crate) async fn read(&self, caller: Caller, path: &Path) -> Result<(String, Option<String>)> {
-        caller.person()?;
+        self.owner(caller)?;
         let reading = self
             .memory
             .read(path)
@@ -112,7 +108,7 @@ impl Assistant {
 pub fn source_label(kind: PassageKind, source: &str, detail: &str) -> String {
     let name = match kind {
         PassageKind::File => source.to_owned(),
-        PassageKind::Note => say!("source-note"),
+        PassageKind::Fact => say!("source-fact"),
         PassageKind::Said | PassageKind::Reply => say!("source-conversation"),
     };
     if detail.is_empty() { name } else { format!("{name} ({detail})") }
@@ -125,21 +121,4 @@ pub fn excerpt(text: &str, characters: usize) -> String {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
         None => line,
     }
-}
-
-/// False if it was known already.
-pub(crate) async fn add_note(
-    store: &Store,
-    memory: &Memory,
-    text: &str,
-    run: Option<RunId>,
-    provenance: &Provenance,
-) -> Result<bool> {
-    let text = text.trim();
-    ensure!(!text.is_empty(), say!("remember-empty"));
-    ensure!(text.chars().count() <= LONGEST_NOTE, say!("remember-too-long", limit = LONGEST_NOTE));
-    let chunks = crate::admit::chunks(memory, "", text.to_owned()).await?;
-    let is_new = memory.mending(|| store.add_note(text, run, provenance, &chunks)).await?;
-    memory.notice_changes();
-    Ok(is_new)
 }

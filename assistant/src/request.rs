@@ -10,7 +10,7 @@ use matins_store::Usage;
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::error::RecvError;
 
-use crate::{Assistant, Caller, Found, Indexing, Status, terminal};
+use crate::{Assistant, Caller, Command, Found, Indexing, Question, Report, Status, terminal};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -27,9 +27,7 @@ pub enum Request {
         limit: usize,
         depth: Depth,
     },
-    Remember {
-        text: String,
-    },
+    Command(Command),
     Index(Indexing),
     Unindex {
         paths: Vec<PathBuf>,
@@ -60,6 +58,8 @@ pub enum Progress {
         total: u64,
     },
     Draft(Letter),
+    /// The turn has raised it, and it waits for an answer.
+    Question(Question),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -71,6 +71,7 @@ pub enum Response {
     Text { text: String, gap: Option<String> },
     Status(Status),
     Usage(Vec<Usage>),
+    Report(Report),
     Sentence(String),
     Nothing,
 }
@@ -103,20 +104,21 @@ impl Assistant {
     }
 
     async fn respond(&self, caller: Caller, request: Request, report: Reporter<'_>) -> Result<Response> {
+        self.config().await;
         Ok(match request {
             Request::Ask { conversation, text } => {
                 Response::Letter(self.ask(caller, &conversation, &text, report).await?)
             }
             Request::Clear { conversation } => {
-                Response::Sentence(self.clear(caller, &terminal::address(&conversation)).await?)
+                Response::Sentence(self.clear(caller, &terminal::address(&conversation), true).await?)
             }
             Request::Search { query, limit, depth } => {
                 Response::Found(self.search(caller, &query, limit, depth).await?)
             }
-            Request::Remember { text } => Response::Sentence(self.remember(caller, &text).await?),
+            Request::Command(command) => Response::Report(self.command(caller, command).await?),
             Request::Index(indexing) => Response::Indexed(self.index(caller, indexing, report).await?),
             Request::Unindex { paths } => {
-                caller.person()?;
+                self.owner(caller)?;
                 Response::Indexed(self.memory.unindex(&paths).await?)
             }
             Request::ImportChat { path, wait } => {
@@ -126,7 +128,7 @@ impl Assistant {
             Request::Status => Response::Status(self.status(caller).await?),
             Request::Usage { days } => Response::Usage(self.usage(caller, days).await?),
             Request::FetchModels { deep } => {
-                caller.person()?;
+                self.owner(caller)?;
                 self.memory.prepare(deep).await?;
                 self.agent.models.prepare().await?;
                 Response::Nothing

@@ -44,7 +44,11 @@ pub struct Status {
     pub embedders: Vec<String>,
     pub folder_problems: Vec<Skipped>,
     pub database_fault: Option<String>,
+    pub settings_problem: Option<String>,
     pub open_runs: u64,
+    pub open_questions: usize,
+    /// The owner's, that no facts have been drawn from yet.
+    pub unlearned_messages: u64,
     pub replies_waiting: u64,
     pub replies_refused: u64,
 }
@@ -64,8 +68,11 @@ impl Assistant {
     }
 
     pub async fn status(&self, caller: Caller) -> Result<Status> {
-        caller.person()?;
+        let owner = self.owner(caller)?;
         let (replies_waiting, replies_refused) = self.store.count_unsent_letters().await?;
+        let mut folder_problems = self.memory.root_problems().await?;
+        folder_problems
+            .extend(self.wiki.problems(&owner).await?.into_iter().map(|(path, reason)| Skipped { path, reason }));
         Ok(Status {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             presence: self.presence(),
@@ -73,16 +80,26 @@ impl Assistant {
             memory: self.memory.counts().await?,
             disk_bytes: self.memory.disk_bytes().await?,
             embedders: self.memory.embedder_names(),
-            folder_problems: self.memory.root_problems().await?,
+            folder_problems,
             database_fault: self.store.fault(),
-            open_runs: self.store.count_open_runs().await?,
+            open_runs: self.store.count_open_runs(crate::turn::KIND).await?,
+            open_questions: self.store.open_decisions(owner.id, None).await?.len(),
+            unlearned_messages: self
+                .store
+                .unlearned()
+                .await?
+                .iter()
+                .filter(|turns| turns.person == owner.id)
+                .map(|turns| turns.messages)
+                .sum(),
+            settings_problem: Option::clone(&self.reloading.problem.get()),
             replies_waiting,
             replies_refused,
         })
     }
 
     pub async fn usage(&self, caller: Caller, days: u32) -> Result<Vec<Usage>> {
-        caller.person()?;
+        self.owner(caller)?;
         self.store.usage(Millis::now().minus(DAY * days)).await
     }
 }
@@ -120,6 +137,9 @@ impl Status {
             self.database_fault.as_ref().map(|cause| say!("status-database-fault", cause = cause)),
             (waiting_for_vectors > 0).then(|| say!("status-embedding", count = waiting_for_vectors)),
             (self.open_runs > 0).then(|| say!("status-open-runs", count = self.open_runs)),
+            self.settings_problem.clone(),
+            (self.open_questions > 0).then(|| say!("status-open-questions", count = self.open_questions)),
+            (self.unlearned_messages > 0).then(|| say!("status-unlearned", count = self.unlearned_messages)),
             (self.replies_waiting > 0).then(|| say!("status-replies-waiting", count = self.replies_waiting)),
             (self.replies_refused > 0).then(|| say!("status-replies-refused", count = self.replies_refused)),
         ];

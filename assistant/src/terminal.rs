@@ -9,9 +9,10 @@ use async_trait::async_trait;
 use matins_config::say;
 use matins_outbox::{Kind, Letter, Piece, Route, RouteError};
 use matins_scheduler::Engine;
-use matins_store::{Audience, Content, Millis, Provenance, RunId};
+use matins_store::{Audience, Content, Millis, PersonId, Provenance, RunId};
 use tokio::sync::watch;
 
+use crate::questions::question_of;
 use crate::request::Reporter;
 use crate::{Assistant, Caller, Incoming, Progress};
 
@@ -33,16 +34,19 @@ impl Assistant {
         let text = text.trim();
         ensure!(!text.is_empty(), say!("ask-empty"));
         ensure!(text.len() <= MAX_QUESTION_MB << 20, say!("ask-too-long", limit = MAX_QUESTION_MB));
+        let person = self.owner(caller)?;
         let incoming = Incoming {
             caller,
+            parent: None,
+            link: None,
             conversation: address(conversation),
             destination: address(&crate::turn::unique_id()),
             external_id: None,
-            author: say!("author-owner"),
+            author: person.name.clone(),
             content: Content { text: text.to_owned(), ..Content::default() },
             unreadable: None,
             sent_at: Millis::now(),
-            provenance: Provenance::household(caller.alone()?),
+            provenance: Provenance::household(person.alone()),
         };
         report(Progress::Model(self.model_choice().await.sentence));
         let (sender, mut letters) = watch::channel(None);
@@ -58,7 +62,10 @@ impl Assistant {
             letters.changed().await?;
             let letter: Letter = letters.borrow_and_update().clone().context("a change without a letter")?;
             if letter.kind != Kind::Writing {
-                waiting.runs.clear();
+                for run in std::mem::take(&mut waiting.runs) {
+                    let raised = self.store.open_decisions(person.id, Some(run)).await?;
+                    raised.iter().for_each(|decision| report(Progress::Question(question_of(decision))));
+                }
                 return Ok(letter);
             }
             report(Progress::Draft(letter));
@@ -97,11 +104,11 @@ impl Listeners {
 impl Route for Listeners {
     async fn readers(&self, _destination: &str) -> Result<Audience, RouteError> {
         // Only the owner can open the data folder's socket.
-        Ok(Caller::Owner.alone()?)
+        Ok(Audience::person(PersonId::OWNER))
     }
 
     fn render(&self, letter: &Letter) -> Vec<Piece> {
-        vec![Piece { text: letter.to_json(), controls: None }]
+        vec![Piece { text: letter.to_json(), buttons: Vec::new() }]
     }
 
     fn draft_pause(&self, _destination: &str) -> Duration {

@@ -1,108 +1,238 @@
 //! The model's way into memory.
 
 use std::collections::HashSet;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
+use matins_config::say;
 use matins_models::ToolSpec;
-use matins_rag::{Depth, Memory, Search};
+use matins_outbox::Block;
+use matins_rag::{Asker, Depth, Search};
 use matins_skills::{CallContext, Output, Risk, Tool, arguments};
-use matins_store::Store;
+use matins_store::{Fact, FactId, FactKind, Origin, Passage};
+use matins_wiki::Change;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::forget::Raised;
+use crate::questions::{Asking, CANCEL, Matter, choice};
+use crate::{Assistant, excerpt, terminal};
+
 const HITS: usize = 6;
+const FACTS_LISTED: usize = 40;
+const ASKED: &str = "The person has been asked in private to confirm. Nothing has happened yet.";
 
-pub(crate) fn all(store: &Store, memory: &Arc<Memory>) -> Vec<Arc<dyn Tool>> {
-    vec![Arc::new(SearchMemory(memory.clone())), Arc::new(Remember { store: store.clone(), memory: memory.clone() })]
+#[derive(Clone, Copy)]
+enum Which {
+    Search,
+    Remember,
+    List,
+    Change,
+    Forget,
 }
 
-fn spec(name: &str, description: &str, argument: &str, meaning: &str) -> ToolSpec {
-    let parameters = json!({ "type": "object", "properties": { argument: { "type": "string", "description": meaning } }, "required": [argument] });
-    ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters }
-}
+struct MemoryTool(Which, Weak<Assistant>);
 
-struct SearchMemory(Arc<Memory>);
+pub(crate) fn all(assistant: &Weak<Assistant>) -> Vec<Arc<dyn Tool>> {
+    let all = [Which::Search, Which::Remember, Which::List, Which::Change, Which::Forget];
+    all.map(|which| Arc::new(MemoryTool(which, assistant.clone())) as _).into()
+}
 
 #[derive(Deserialize)]
 struct Query {
     query: String,
 }
 
-#[async_trait]
-impl Tool for SearchMemory {
-    fn spec(&self) -> ToolSpec {
-        spec(
-            "search_memory",
-            "Search the person's files, notes and earlier conversations.",
-            "query",
-            "What to look for, in keywords or as a question.",
-        )
-    }
-
-    fn risk(&self) -> Risk {
-        Risk::Read
-    }
-
-    async fn call(&self, input: &Value, context: &CallContext<'_>) -> Result<Output> {
-        let Query { query } = arguments(input)?;
-        let mut hits = self
-            .0
-            .search(Search {
-                query: &query,
-                readers: context.readers,
-                except: &HashSet::new(),
-                limit: HITS + 1,
-                depth: Depth::Quick,
-            })
-            .await?;
-        hits.retain(|hit| hit.passage.text != context.own_words);
-        let passages: Vec<_> = hits.into_iter().take(HITS).map(|hit| hit.passage).collect();
-        Ok(if passages.is_empty() {
-            Output::text("Nothing was found.")
-        } else {
-            Output { passages, ..Output::default() }
-        })
-    }
-}
-
-struct Remember {
-    store: Store,
-    memory: Arc<Memory>,
+#[derive(Deserialize)]
+struct Statement {
+    text: String,
+    topic: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Note {
-    text: String,
+struct Topic {
+    topic: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Alteration {
+    id: FactId,
+    action: String,
+    text: Option<String>,
 }
 
 #[async_trait]
-impl Tool for Remember {
+impl Tool for MemoryTool {
     fn spec(&self) -> ToolSpec {
-        spec("remember", "Keep a fact in long-term memory.", "text", "The fact, in a sentence that makes sense alone.")
+        let text = |meaning: &str| json!({ "type": "string", "description": meaning });
+        let topic = text("Such as profile, goals, work, health or people.");
+        let (name, description, properties, required): (_, _, _, &[&str]) = match self.0 {
+            Which::Search => (
+                "search_memory",
+                "Search the person's files, facts and earlier conversations.",
+                json!({ "query": text("Keywords or a question.") }),
+                &["query"],
+            ),
+            Which::Remember => (
+                "remember",
+                "Keep a fact or a goal in long-term memory.",
+                json!({ "text": text("A sentence that makes sense alone."), "topic": topic }),
+                &["text"],
+            ),
+            Which::List => {
+                ("list_facts", "List what is believed now, on one topic or on all.", json!({ "topic": topic }), &[])
+            }
+            Which::Change => (
+                "change_fact",
+                "Change one of the person's facts. Use end when it is over or reached, and share for the household.",
+                json!({
+                    "id": { "type": "integer" },
+                    "action": { "type": "string", "enum": ["edit", "end", "pin", "unpin", "share", "unshare"] },
+                    "text": text("For edit: the new words."),
+                }),
+                &["id", "action"],
+            ),
+            Which::Forget => (
+                "forget",
+                "Remove something from memory for good.",
+                json!({ "text": text("A few words that occur in it.") }),
+                &["text"],
+            ),
+        };
+        let parameters = json!({ "type": "object", "properties": properties, "required": required });
+        ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters }
     }
 
     fn risk(&self) -> Risk {
-        Risk::Change
+        match self.0 {
+            Which::Search | Which::List => Risk::Read,
+            Which::Remember | Which::Change | Which::Forget => Risk::Change,
+        }
     }
 
-    /// A fact that is not in the person's own words gives way to those words.
     fn dictated(&self, input: &Value, own_words: &str) -> Option<Value> {
-        let Note { text } = arguments(input).ok()?;
-        let text = if is_quoted(&text, own_words) { &text } else { own_words.trim() };
-        (!text.is_empty()).then(|| json!({ "text": text }))
+        match self.0 {
+            // A fact that is not in the person's own words gives way to those words.
+            Which::Remember => {
+                let Statement { text, topic } = arguments(input).ok()?;
+                let text = if is_quoted(&text, own_words) { &text } else { own_words.trim() };
+                (!text.is_empty()).then(|| json!({ "text": text, "topic": topic }))
+            }
+            // The person confirms it anyway.
+            Which::Forget => Some(input.clone()),
+            Which::Search | Which::List | Which::Change => None,
+        }
     }
 
     async fn call(&self, input: &Value, context: &CallContext<'_>) -> Result<Output> {
-        let Note { text } = arguments(input)?;
-        let mut provenance = context.prompt.clone();
-        if is_quoted(&text, context.own_words) {
-            provenance.origin = matins_store::Origin::Household;
+        let assistant = self.1.upgrade().context("Matins is stopping")?;
+        match self.0 {
+            Which::Search => assistant.search_tool(arguments(input)?, context).await,
+            Which::Remember => assistant.remember_tool(arguments(input)?, context).await,
+            Which::List => {
+                let Topic { topic } = arguments(input)?;
+                let topic = topic.as_deref().map(str::trim).filter(|topic| !topic.is_empty());
+                Ok(found(assistant.memory.facts_about(topic, context.readers, FACTS_LISTED).await?))
+            }
+            Which::Change => assistant.change_tool(arguments(input)?, context).await,
+            Which::Forget => assistant.forget_tool(arguments(input)?, context).await,
         }
-        crate::memory::add_note(&self.store, &self.memory, &text, Some(context.run), &provenance).await?;
-        Ok(Output::text(format!("Remembered, in these words: {text}")))
     }
+}
+
+impl Assistant {
+    async fn search_tool(&self, Query { query }: Query, context: &CallContext<'_>) -> Result<Output> {
+        let asker = Asker { person: context.caller.id, readers: context.readers, zone: context.zone };
+        let search = Search { query: &query, asker, except: &HashSet::new(), limit: HITS + 1, depth: Depth::Quick };
+        let passages = self.memory.search(search).await?.into_iter().map(|hit| hit.passage);
+        Ok(found(passages.filter(|passage| passage.text != context.own_words).take(HITS).collect()))
+    }
+
+    async fn remember_tool(&self, Statement { text, topic }: Statement, context: &CallContext<'_>) -> Result<Output> {
+        let mut provenance = context.prompt.clone();
+        if is_quoted(&text, context.own_words) && context.caller.is_household() {
+            provenance.origin = Origin::Household;
+        }
+        let link = self.store.messages(context.asked.as_slice()).await?.pop().and_then(|message| message.link);
+        let stated = Fact::stated(context.caller.id, FactKind::Note, &text, provenance);
+        // What the model has filed, with the conversation before it, is checked when that conversation is learned from.
+        let reviewed = topic.is_some() && context.readers.only_person().is_some();
+        let fact = Fact {
+            topic: topic.unwrap_or_default(),
+            run: Some(context.run),
+            message: context.asked,
+            link,
+            reviewed,
+            ..stated
+        };
+        let id = self.wiki.keep(fact).await?.fact.id;
+        Ok(Output::text(format!("Remembered as fact {id}, in these words: {text}")))
+    }
+
+    async fn change_tool(
+        &self,
+        Alteration { id, action, text }: Alteration,
+        context: &CallContext<'_>,
+    ) -> Result<Output> {
+        let (person, unknown) = (context.caller, || say!("fact-unknown", id = id));
+        let old = self.fact_of(person, id).await?;
+        // The answer must not tell a channel whether a private fact exists.
+        ensure!(old.provenance.audience.admits(context.readers), unknown());
+        let change = match (action.as_str(), text) {
+            ("edit", Some(text)) => Change::Edit(text, Some(context.prompt.clone())),
+            ("end", _) => Change::End,
+            ("pin" | "unpin", _) => Change::Pin(action == "pin"),
+            ("unshare", _) => Change::Share(false),
+            ("share", _) => return self.ask_to_share(&old, context).await.map(|()| Output::text(ASKED)),
+            _ => bail!("invalid arguments: the action is unknown, or an edit has no text"),
+        };
+        let new = self.wiki.change(person.id, id, change).await?;
+        if old.shared && new.id != id {
+            self.ask_to_share(&new, context).await?;
+        }
+        Ok(Output::text(format!("Done. It is fact {}.", new.id)))
+    }
+
+    /// A model that errs must not be able to make something private known.
+    async fn ask_to_share(&self, fact: &Fact, context: &CallContext<'_>) -> Result<()> {
+        ensure!(context.caller.is_household(), say!("fact-not-household"));
+        let Raised { run, destination } = self.raised(context).await?;
+        let asking = Asking {
+            key: crate::turn::unique_id(),
+            matter: Matter::Share(fact.id),
+            blocks: vec![Block::Sentence(say!("fact-share-ask")), Block::Quote(excerpt(&fact.text, 1500))],
+            choices: vec![choice("share", say!("button-share")), choice(CANCEL, say!("button-cancel"))],
+            lasts: Some(Duration::from_secs(24 * 60 * 60)),
+            destination,
+            parent: Some(run),
+        };
+        self.put_question(context.caller, asking).await.map(drop)
+    }
+
+    async fn forget_tool(&self, Statement { text, .. }: Statement, context: &CallContext<'_>) -> Result<Output> {
+        let (person, raised) = (context.caller, self.raised(context).await?);
+        match self.preview_forgetting(person, self.wiki.wish(person, &text).await?, Some(raised)).await {
+            // Whether there is anything to forget is private too.
+            Err(error) if context.readers.only_person().is_none() => {
+                self.tell_in_private(person, error.to_string()).await?
+            }
+            previewed => drop(previewed?),
+        }
+        Ok(Output::text(ASKED))
+    }
+
+    /// A terminal shows its turn's questions itself.
+    async fn raised(&self, context: &CallContext<'_>) -> Result<Raised> {
+        let is_terminal =
+            self.store.run(context.run).await?.lane.is_some_and(|lane| lane.starts_with(terminal::SCHEME));
+        Ok(Raised { run: context.run, destination: context.caller.reach.clone().filter(|_| !is_terminal) })
+    }
+}
+
+fn found(passages: Vec<Passage>) -> Output {
+    if passages.is_empty() { Output::text("Nothing was found.") } else { Output { passages, ..Output::default() } }
 }
 
 fn is_quoted(text: &str, from: &str) -> bool {

@@ -17,11 +17,11 @@ pub(crate) async fn on_database_faults(bot: &Bot) -> Infallible {
     loop {
         let piece = Piece {
             text: say!("discord-cannot-store", cause = store.until_fault(true).await.unwrap_or_default()),
-            controls: None,
+            buttons: Vec::new(),
         };
         let send = async {
             bot.rest
-                .post::<IgnoredAny>(&format!("/channels/{}/messages", bot.owner_dm().await?), &render::body(&piece))
+                .post::<IgnoredAny>(&format!("/channels/{}/messages", bot.dm(bot.owner).await?), &render::body(&piece))
                 .await
         };
         if let Err(error) = send.await {

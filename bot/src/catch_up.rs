@@ -17,6 +17,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use crate::history::{PAGE, history};
+use crate::inbound::sent_at;
 use crate::rest::unless_refused;
 use crate::{Bot, SCHEME, address, channel_at};
 
@@ -125,12 +126,14 @@ async fn pass(bot: &Bot, thorough: bool) -> Result<()> {
 
 async fn targets(bot: &Bot, thorough: bool) -> Result<Vec<Target>> {
     let mut targets = Vec::new();
-    if let Some(dm) = unless_refused(bot.owner_dm().await)? {
-        targets.push(Target {
-            channel: dm,
-            cursor: bot.marks.cursor(dm).await?.unwrap_or_default(),
-            recheck: thorough,
-        });
+    for user in bot.users() {
+        if let Some(dm) = unless_refused(bot.dm(user).await)? {
+            targets.push(Target {
+                channel: dm,
+                cursor: bot.marks.cursor(dm).await?.unwrap_or_default(),
+                recheck: thorough,
+            });
+        }
     }
     let (cache, mut channels) = (bot.cache(), BTreeMap::new());
     for guild in cache.guilds().into_iter().filter_map(|guild| cache.guild(guild)) {
@@ -211,12 +214,13 @@ async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target) ->
         stored.iter().filter_map(|id| id.parse().ok()).filter(|id| *id != channel.get()).collect();
     let start = unseen.iter().map(|id| id - 1).fold(cursor, u64::min);
 
-    let (mut after, mut missed) = (start, BTreeMap::<String, Vec<Incoming>>::new());
+    let (mut after, mut missed) = (start, Vec::<Incoming>::new());
     loop {
         let Some(page) = unless_refused(history(bot, channel, Some(after)).await)? else { return Ok(()) };
         for (id, message) in &page {
             unseen.remove(id);
-            let Some(message) = message.as_ref().filter(|message| message.author.id == bot.owner) else { continue };
+            let Some(message) = message else { continue };
+            let Ok(person) = bot.assistant.person(bot.caller(message.author.id)) else { continue };
             let is_known = bot
                 .edited(
                     message.id,
@@ -228,9 +232,11 @@ async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target) ->
                 .await?;
             if !is_known
                 && *id > cursor
+                // What they wrote as a stranger stays unanswered.
+                && sent_at(message) >= person.paired_at
                 && let Some(incoming) = bot.incoming(message).await?
             {
-                missed.entry(incoming.conversation.clone()).or_default().push(incoming);
+                missed.push(incoming);
             }
         }
         after = page.last().map_or(after, |(id, _)| *id);
@@ -238,8 +244,12 @@ async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target) ->
             break;
         }
     }
-    for messages in missed.into_values() {
-        bot.assistant.receive(messages).await?;
+    // Each person's messages in a conversation are answered together, whoever wrote first coming first.
+    while let Some(first) = missed.first().map(|first| (first.conversation.clone(), first.caller)) {
+        let theirs = missed
+            .extract_if(.., |incoming| (&incoming.conversation, incoming.caller) == (&first.0, first.1))
+            .collect();
+        bot.assistant.receive(theirs).await?;
     }
     // Without permission a history is empty, which must not be taken for deletions.
     for id in unseen.into_iter().filter(|_| after > start) {

@@ -4,40 +4,65 @@ use std::convert::Infallible;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use anyhow::{Error, Result};
-use matins_assistant::{Caller, Depth, USAGE_DAYS, usage_lines};
+use anyhow::{Context as _, Error, Result, bail};
+use matins_assistant::{Caller, ChannelEdit, Command, Depth, ProfileEdit, Report, USAGE_DAYS, role_named, usage_lines};
 use matins_config::say;
-use poise::{CreateReply, FrameworkContext, FrameworkError, FrameworkOptions};
+use poise::{FrameworkContext, FrameworkError, FrameworkOptions};
 use reqwest::Method;
 use serde::de::IgnoredAny;
-use serenity::all::{CreateAllowedMentions, FullEvent, Interaction, ShardManager};
+use serenity::all::{FullEvent, Interaction, ShardManager};
 use sha2::{Digest, Sha256};
 
-use crate::{Bot, address, render};
+use crate::channels::parent_of;
+use crate::responder::{Responder, Shown};
+use crate::{Bot, address, render, suggestions};
 
-type Context<'a> = poise::Context<'a, Arc<Bot>, Error>;
+pub(crate) type Context<'a> = poise::Context<'a, Arc<Bot>, Error>;
 
-/// Discord allows three seconds for a first response.
-const DEFER_AFTER: Duration = Duration::from_secs(1);
 const SEARCH_HITS: usize = 5;
 
 static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
     let described = [
-        (search(), say!("command-search"), Some(say!("command-search-query"))),
-        (remember(), say!("command-remember"), Some(say!("command-remember-content"))),
-        (status(), say!("command-status"), None),
-        (clear(), say!("command-clear"), None),
-        (stop(), say!("command-stop"), None),
-        (usage(), say!("command-usage"), None),
+        (search(), say!("command-search"), vec![say!("command-search-query")]),
+        (remember(), say!("command-remember"), vec![say!("command-remember-content"), say!("command-remember-share")]),
+        (memory(), say!("command-memory"), vec![say!("command-memory-query")]),
+        (forget(), say!("command-forget"), vec![say!("command-forget-text")]),
+        (wiki(), say!("command-wiki"), vec![say!("command-wiki-page")]),
+        (
+            me(),
+            say!("command-me"),
+            vec![
+                say!("command-me-address"),
+                say!("command-me-language"),
+                say!("command-me-timezone"),
+                say!("command-me-verbosity"),
+                say!("command-me-keep"),
+            ],
+        ),
+        (
+            people(),
+            say!("command-people"),
+            vec![say!("command-people-role"), say!("command-people-code"), say!("command-people-person")],
+        ),
+        (
+            channel(),
+            say!("command-channel"),
+            vec![say!("command-channel-persona"), say!("command-channel-model"), say!("command-channel-answers")],
+        ),
+        (status(), say!("command-status"), Vec::new()),
+        (clear(), say!("command-clear"), Vec::new()),
+        (stop(), say!("command-stop"), Vec::new()),
+        (usage(), say!("command-usage"), Vec::new()),
     ];
-    let commands = described.into_iter().map(|(mut command, description, argument)| {
+    let commands = described.into_iter().map(|(mut command, description, arguments)| {
         command.description = Some(description.into());
-        command.parameters.iter_mut().for_each(|parameter| parameter.description = argument.clone().map(Into::into));
+        for (parameter, description) in command.parameters.iter_mut().zip(arguments) {
+            parameter.description = Some(description.into());
+        }
         command
     });
     FrameworkOptions {
         commands: commands.collect(),
-        allowed_mentions: Some(CreateAllowedMentions::new()),
         on_error: |error| Box::pin(report(error)),
         ..FrameworkOptions::default()
     }
@@ -45,81 +70,134 @@ static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
 
 #[poise::command(slash_command)]
 async fn search(context: Context<'_>, query: String) -> Result<()> {
+    let assistant = &context.data().assistant;
     answer(context, async {
-        Ok(render::hits(&context.data().assistant.search(caller(context), &query, SEARCH_HITS, Depth::Quick).await?))
+        Ok(render::hits(&assistant.search(caller(context), &query, SEARCH_HITS, Depth::Quick).await?))
     })
     .await
 }
 
 #[poise::command(slash_command)]
-async fn remember(context: Context<'_>, content: String) -> Result<()> {
-    answer(context, context.data().assistant.remember(caller(context), &content)).await
+async fn remember(context: Context<'_>, content: String, share: Option<bool>) -> Result<()> {
+    carry_out(context, Command::Remember { text: content, share: share.unwrap_or_default() }).await
+}
+
+#[poise::command(slash_command)]
+async fn memory(context: Context<'_>, query: Option<String>) -> Result<()> {
+    carry_out(context, query.map_or(Command::Facts(1), Command::FindFacts)).await
+}
+
+#[poise::command(slash_command)]
+async fn forget(context: Context<'_>, text: String) -> Result<()> {
+    carry_out(context, Command::Forget(text)).await
+}
+
+#[poise::command(slash_command)]
+async fn wiki(context: Context<'_>, #[autocomplete = "suggestions::pages"] page: Option<String>) -> Result<()> {
+    carry_out(context, page.map_or(Command::Pages, Command::Page)).await
+}
+
+#[poise::command(slash_command)]
+async fn me(
+    context: Context<'_>,
+    address: Option<String>,
+    language: Option<String>,
+    #[autocomplete = "suggestions::zones"] timezone: Option<String>,
+    #[autocomplete = "suggestions::verbosities"] verbosity: Option<String>,
+    keep: Option<String>,
+) -> Result<()> {
+    carry_out(context, Command::Profile(ProfileEdit { address, language, timezone, verbosity, keep })).await
+}
+
+#[poise::command(slash_command)]
+async fn people(
+    context: Context<'_>,
+    #[autocomplete = "suggestions::roles"] role: Option<String>,
+    code: Option<String>,
+    person: Option<String>,
+) -> Result<()> {
+    let work = async {
+        let assistant = &context.data().assistant;
+        assistant.owner(caller(context))?;
+        let role = role.as_deref().map(role_named).transpose()?;
+        let command = match (code, person) {
+            (None, None) if role.is_none() => Command::People,
+            (Some(code), None) => Command::Pair { code, role: role.with_context(|| say!("people-usage"))? },
+            (None, Some(person)) if role.is_some() => Command::SetRole { person, role },
+            _ => bail!(say!("people-usage")),
+        };
+        assistant.command(caller(context), command).await
+    };
+    answer(context, work).await
+}
+
+#[poise::command(slash_command)]
+async fn channel(
+    context: Context<'_>,
+    persona: Option<String>,
+    #[autocomplete = "suggestions::models"] model: Option<String>,
+    #[autocomplete = "suggestions::answers"] answers: Option<String>,
+) -> Result<()> {
+    let (bot, edit) = (context.data(), ChannelEdit { persona, model, answers });
+    let work = async {
+        bot.assistant.owner(caller(context))?;
+        let parent = bot.server_channel(context.channel_id()).await?.as_ref().and_then(parent_of);
+        bot.assistant
+            .command(caller(context), Command::Channel { address: address(context.channel_id()), parent, edit })
+            .await
+    };
+    answer(context, work).await
 }
 
 #[poise::command(slash_command)]
 async fn status(context: Context<'_>) -> Result<()> {
-    answer(context, async { Ok(context.data().assistant.status(caller(context)).await?.lines().join("\n")) }).await
+    tell(context, async { Ok(context.data().assistant.status(caller(context)).await?.lines().join("\n")) }).await
 }
 
 #[poise::command(slash_command)]
 async fn clear(context: Context<'_>) -> Result<()> {
-    answer(context, context.data().assistant.clear(caller(context), &address(context.channel_id()))).await
+    let (conversation, is_private) = (address(context.channel_id()), context.guild_id().is_none());
+    tell(context, context.data().assistant.clear(caller(context), &conversation, is_private)).await
 }
 
 #[poise::command(slash_command)]
 async fn stop(context: Context<'_>) -> Result<()> {
-    answer(context, context.data().assistant.stop(caller(context), &address(context.channel_id()))).await
+    tell(context, context.data().assistant.stop(caller(context), &address(context.channel_id()))).await
 }
 
 #[poise::command(slash_command)]
 async fn usage(context: Context<'_>) -> Result<()> {
-    answer(context, async {
+    tell(context, async {
         Ok(usage_lines(&context.data().assistant.usage(caller(context), USAGE_DAYS).await?, USAGE_DAYS).join("\n"))
     })
     .await
 }
 
-fn caller(context: Context<'_>) -> Caller {
+pub(crate) fn caller(context: Context<'_>) -> Caller {
     context.data().caller(context.author().id)
 }
 
-/// A failure is answered too, with its sentence.
-async fn answer(context: Context<'_>, work: impl Future<Output = Result<String>>) -> Result<()> {
-    let mut work = std::pin::pin!(work);
-    let result = match tokio::time::timeout(DEFER_AFTER, &mut work).await {
-        Ok(result) => result,
-        Err(_) => {
-            let (deferred, result) = tokio::join!(context.defer_ephemeral(), work);
-            deferred?;
-            result
-        }
-    };
-    for text in render::split(&result.unwrap_or_else(|error| error.to_string())) {
-        context.send(CreateReply::default().content(text).ephemeral(true)).await?;
+async fn carry_out(context: Context<'_>, command: Command) -> Result<()> {
+    answer(context, context.data().assistant.command(caller(context), command)).await
+}
+
+async fn tell(context: Context<'_>, work: impl Future<Output = Result<String>>) -> Result<()> {
+    answer(context, async { work.await.map(Report::saying) }).await
+}
+
+async fn answer(context: Context<'_>, work: impl Future<Output = Result<Report>>) -> Result<()> {
+    if let poise::Context::Application(poise::ApplicationContext { interaction, .. }) = context {
+        Responder { http: context.http(), id: interaction.id, token: &interaction.token }
+            .answer(Shown::AsReply, work)
+            .await;
     }
     Ok(())
 }
 
 async fn report(error: FrameworkError<'_, Arc<Bot>, Error>) {
-    match (&error, error.ctx()) {
-        (FrameworkError::Command { error, .. }, _) => {
-            tracing::warn!(
-                "a command could not be answered: {}",
-                error.downcast_ref().map_or(String::new(), without_address)
-            );
-        }
-        (_, Some(context)) => drop(answer(context, async { Ok(say!("command-failed")) }).await),
-        _ => tracing::warn!("an interaction was not understood"),
-    }
-}
-
-/// An interaction's address holds its token, which must stay out of the log.
-pub(crate) fn without_address(error: &serenity::Error) -> String {
-    match error {
-        serenity::Error::Http(error) => {
-            error.status_code().map_or("no response".to_owned(), |status| status.to_string())
-        }
-        _ => "an invalid response".to_owned(),
+    match error.ctx() {
+        Some(context) => drop(tell(context, async { Ok(say!("command-failed")) }).await),
+        None => tracing::warn!("an interaction was not understood"),
     }
 }
 

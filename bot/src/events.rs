@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use matins_assistant::Caller;
 use matins_config::say;
 use serenity::all::{ChannelId, Event, Interaction};
 use tokio::sync::mpsc;
@@ -17,8 +18,10 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
     let (mut latest, mut attached) = (HashMap::<ChannelId, JoinHandle<()>>::new(), false);
     while let Some(Delivery { context, event, shards }) = events.recv().await {
         let channel = match &event {
-            Event::MessageCreate(created) if created.message.author.id == bot.owner => created.message.channel_id,
-            Event::MessageUpdate(updated) if updated.author.as_ref().is_none_or(|author| author.id == bot.owner) => {
+            Event::MessageCreate(created) if bot.may_concern(&created.message) => created.message.channel_id,
+            Event::MessageUpdate(updated)
+                if updated.author.as_ref().is_none_or(|author| bot.caller(author.id) != Caller::Stranger) =>
+            {
                 updated.channel_id
             }
             Event::MessageDelete(deleted) => deleted.channel_id,
@@ -47,6 +50,7 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
             Event::InteractionCreate(created) => {
                 match created.interaction.clone() {
                     Interaction::Component(click) => tokio::spawn(buttons::pressed(bot.clone(), context, click)),
+                    Interaction::Modal(form) => tokio::spawn(buttons::submitted(bot.clone(), context, form)),
                     interaction => tokio::spawn(commands::run(bot.clone(), context, shards, interaction)),
                 };
                 continue;

@@ -1,57 +1,69 @@
-//! Which messages are meant for Matins, and what they say. Live and caught-up messages both come through here.
+//! Which messages are meant for Matins. Live and caught-up messages both come through here.
 
 use anyhow::Result;
-use matins_assistant::{Incoming, excerpt};
-use matins_config::say;
-use matins_store::{Attachment, Content, Millis, Origin, Provenance, Quote, Source};
+use matins_assistant::{Caller, Incoming, excerpt};
+use matins_config::{DiscordSettings, say};
+use matins_store::{Answers, Millis, Provenance};
 use serde::de::IgnoredAny;
 use serde_json::json;
 use serenity::all::{
-    self as discord, ChannelId, ChannelType, Embed, GuildChannel, Message, MessageId, MessageType, RoleId, Timestamp,
-    User,
+    self as discord, ChannelId, ChannelType, GuildChannel, Message, MessageId, MessageType, Timestamp, User,
 };
 
-use crate::channels::{governing, is_thread, shared};
+use crate::channels::{governing, is_thread, parent_of};
+use crate::readers::shared;
 use crate::rest::RestError;
 use crate::{Bot, address};
 
 const DISCORD_EPOCH: u64 = 1_420_070_400_000;
 const THREAD_EXISTS: u32 = 160_004;
-/// Models scale larger images down to this anyway.
-const IMAGE_SIDE: u32 = 1568;
-const RESIZE_FROM_BYTES: u32 = 3 << 20;
 
 impl Bot {
-    /// `None` if the message is not for Matins.
+    /// A quick look, which spares a busy server's other messages any further work.
+    pub(crate) fn may_concern(&self, message: &Message) -> bool {
+        !message.author.bot
+            && (self.caller(message.author.id) != Caller::Stranger
+                || message.guild_id.is_none()
+                || self.is_named(message))
+    }
+
+    /// `None` if the message is not for Matins to answer.
     pub(crate) async fn incoming(&self, message: &Message) -> Result<Option<Incoming>> {
         let caller = self.caller(message.author.id);
-        if caller.person().is_err()
-            || message.webhook_id.is_some()
-            || !matches!(message.kind, MessageType::Regular | MessageType::InlineReply)
+        if message.webhook_id.is_some() || !matches!(message.kind, MessageType::Regular | MessageType::InlineReply) {
+            return Ok(None);
+        }
+        let (config, channel) = (self.assistant.config().await, self.server_channel(message.channel_id).await?);
+        let settings = &config.settings.discord;
+        if let Some(channel) = &channel
+            && !self.is_addressed(message, channel, settings).await?
         {
             return Ok(None);
         }
-        let (mut conversation, mut is_withheld) = (message.channel_id, false);
-        if let Some(channel) = self.server_channel(message.channel_id).await? {
-            if !self.is_addressed(message, &channel).await? {
-                return Ok(None);
-            }
+        if caller == Caller::Stranger {
+            return self.offer_pairing(&message.author).await.map(|()| None);
+        }
+        let (mut conversation, mut parent, mut is_withheld) = (message.channel_id, None, false);
+        if let Some(channel) = &channel {
             is_withheld = !self.reads_content() && message.content.is_empty() && message.attachments.is_empty();
-            conversation = self.conversation_for(message, &channel).await?;
+            conversation = self.conversation_for(message, channel, settings).await?;
+            parent = if conversation == channel.id { parent_of(channel) } else { Some(address(channel.id)) };
         }
         // Not knowing who can read the channel is no reason to leave the message unstored.
-        let readers = self.readers(conversation).await.unwrap_or_else(|_| shared(conversation));
+        let readers = self.readers(conversation, caller).await.unwrap_or_else(|_| shared(conversation, caller));
         let mut provenance = Provenance::household(readers);
         let content = self.content(message, &mut provenance).await?;
         Ok(Some(Incoming {
             caller,
             conversation: address(conversation),
+            parent,
+            link: Some(message.id.link(message.channel_id, channel.map(|channel| channel.guild_id))),
             destination: address(conversation),
             external_id: Some(message.id.to_string()),
             author: message.author.display_name().to_owned(),
             content,
             unreadable: is_withheld.then(|| say!("discord-no-content-intent")),
-            sent_at: Millis(((message.id.get() >> 22) + DISCORD_EPOCH).cast_signed()),
+            sent_at: sent_at(message),
             provenance,
         }))
     }
@@ -81,20 +93,28 @@ impl Bot {
         }
     }
 
-    async fn is_addressed(&self, message: &Message, channel: &GuildChannel) -> Result<bool> {
-        let mut addressees =
-            message.mentions.iter().chain(message.referenced_message.as_ref().map(|quoted| &quoted.author));
-        if addressees.clone().any(|user| user.id == self.me())
+    /// Whether it mentions Matins or replies to it.
+    fn is_named(&self, message: &Message) -> bool {
+        addressees(message).any(|user| user.id == self.me())
             || message.mention_roles.iter().any(|role| self.own_roles().contains(role))
-        {
-            return Ok(true);
-        }
-        if addressees.any(|user| user.bot) {
-            return Ok(false);
+    }
+
+    async fn is_addressed(
+        &self,
+        message: &Message,
+        channel: &GuildChannel,
+        settings: &DiscordSettings,
+    ) -> Result<bool> {
+        match self.assistant.channel(&address(channel.id), parent_of(channel).as_deref()).answers {
+            Some(Answers::Never) => return Ok(false),
+            _ if self.is_named(message) => return Ok(true),
+            _ if addressees(message).any(|user| user.bot) => return Ok(false),
+            Some(answers) => return Ok(answers == Answers::Always),
+            None => {}
         }
         let named = [Some(channel.clone()), self.cached_channel(governing(channel))];
         if named.iter().flatten().any(|named| {
-            self.settings
+            settings
                 .channels
                 .iter()
                 .any(|wanted| *wanted == named.id.to_string() || *wanted == named.name.to_lowercase())
@@ -108,8 +128,13 @@ impl Bot {
     }
 
     /// Joins the thread that the message is in, or opens one for it if the settings say so.
-    async fn conversation_for(&self, message: &Message, channel: &GuildChannel) -> Result<ChannelId> {
-        let opens_thread = self.settings.threads
+    async fn conversation_for(
+        &self,
+        message: &Message,
+        channel: &GuildChannel,
+        settings: &DiscordSettings,
+    ) -> Result<ChannelId> {
+        let opens_thread = settings.threads
             && matches!(channel.kind, ChannelType::Text | ChannelType::News)
             && self.open_thread(message).await?;
         // A thread that is opened from a message has the message's id.
@@ -137,101 +162,12 @@ impl Bot {
             Err(error) => Err(error.into()),
         }
     }
-
-    async fn content(&self, message: &Message, provenance: &mut Provenance) -> Result<Content> {
-        let mut content = Content { text: self.own_words(&message.content, &message.mentions), ..Content::default() };
-        content.attachments.extend(
-            message.attachments.iter().map(|file| Attachment { id: Some(file.id.to_string()), ..attachment(file) }),
-        );
-        content.text.extend(message.sticker_items.iter().map(|sticker| format!(" :{}:", sticker.name)));
-        if let Some(quoted) = &message.referenced_message {
-            let origin = match self.assistant.store().letter_sent_as(&quoted.id.to_string()).await? {
-                Some(letter) => letter.envelope.provenance.origin,
-                None if quoted.author.id == self.owner => Origin::Household,
-                None => Origin::Outside,
-            };
-            provenance
-                .derive_from(Source::External(quoted.id.to_string()), &Provenance { origin, ..provenance.clone() });
-            let text = with_embeds(self.own_words(&quoted.content, &quoted.mentions), &quoted.embeds);
-            content.quotes.push(Quote {
-                author: Some(quoted.author.display_name().to_owned()),
-                of: Some(quoted.id.to_string()),
-                text,
-            });
-            content.attachments.extend(quoted.attachments.iter().map(attachment));
-        }
-        for forward in message
-            .message_snapshots
-            .iter()
-            .chain(message.referenced_message.iter().flat_map(|quoted| &quoted.message_snapshots))
-        {
-            provenance.origin = Origin::Outside;
-            content.quotes.push(Quote {
-                author: None,
-                of: None,
-                text: with_embeds(self.own_words(&forward.content, &forward.mentions), &forward.embeds),
-            });
-            content.attachments.extend(forward.attachments.iter().map(attachment));
-        }
-        if content == Content::default() {
-            // Nothing but a mention: a greeting.
-            content.text = format!("@{}", say!("author-matins"));
-        }
-        Ok(content)
-    }
-
-    /// Without the mention that called Matins, and with other people's names in place of their ids.
-    fn own_words(&self, content: &str, mentions: &[User]) -> String {
-        let mut text =
-            self.own_roles().iter().fold(content.to_owned(), |text, role| text.replace(&format!("<@&{role}>"), ""));
-        for user in mentions {
-            let name = if user.id == self.me() { String::new() } else { format!("@{}", user.display_name()) };
-            text = text.replace(&format!("<@{}>", user.id), &name).replace(&format!("<@!{}>", user.id), &name);
-        }
-        text.trim().to_owned()
-    }
-
-    /// Discord gives a bot a role with its name, and people often mention that by mistake.
-    fn own_roles(&self) -> Vec<RoleId> {
-        let (cache, me) = (self.cache(), Some(self.me()));
-        cache
-            .guilds()
-            .into_iter()
-            .filter_map(|guild| Some(cache.guild(guild)?.roles.values().find(|role| role.tags.bot_id == me)?.id))
-            .collect()
-    }
 }
 
-/// Other bots and shared links often have their whole text in an embed.
-fn with_embeds(text: String, embeds: &[Embed]) -> String {
-    let lines = embeds.iter().flat_map(|embed| {
-        let fields = embed.fields.iter().map(|field| format!("{}: {}", field.name, field.value));
-        embed.title.iter().chain(&embed.description).cloned().chain(fields)
-    });
-    lines.fold(text, |text, line| format!("{text}\n{line}")).trim().to_owned()
+fn addressees(message: &Message) -> impl Iterator<Item = &User> {
+    message.mentions.iter().chain(message.referenced_message.as_ref().map(|quoted| &quoted.author))
 }
 
-fn attachment(file: &discord::Attachment) -> Attachment {
-    let media_type =
-        file.content_type.as_deref().and_then(|kind| kind.split(';').next()).unwrap_or_default().trim().to_lowercase();
-    let mut attachment = Attachment {
-        id: None,
-        receipt: None,
-        name: file.filename.clone(),
-        media_type,
-        size: file.size.into(),
-        url: file.url.clone(),
-        text: None,
-    };
-    // A photo from a phone is larger than models accept, and Discord's media proxy scales it down.
-    if let (Some((width, height)), Ok(mut url)) = (file.dimensions(), url::Url::parse(&file.proxy_url))
-        && file.size > RESIZE_FROM_BYTES
-        && width.max(height) > IMAGE_SIDE
-    {
-        let scaled =
-            |side: u32| (u64::from(side) * u64::from(IMAGE_SIDE) / u64::from(width.max(height))).max(1).to_string();
-        url.query_pairs_mut().append_pair("width", &scaled(width)).append_pair("height", &scaled(height));
-        (attachment.url, attachment.size) = (url.into(), 0);
-    }
-    attachment
+pub(crate) fn sent_at(message: &Message) -> Millis {
+    Millis(((message.id.get() >> 22) + DISCORD_EPOCH).cast_signed())
 }

@@ -5,24 +5,28 @@ mod buttons;
 mod catch_up;
 mod channels;
 mod commands;
+mod content;
+mod direct;
 mod events;
 mod gateway;
 mod history;
 mod inbound;
 mod marks;
+mod readers;
 mod render;
+mod responder;
 mod rest;
 mod route;
+mod suggestions;
 
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use matins_assistant::{Assistant, Caller, Link};
-use matins_config::{Config, DiscordSettings, say};
-use serde_json::json;
-use serenity::all::{ApplicationFlags, Cache, ChannelId, CurrentApplicationInfo, PrivateChannel, UserId};
-use tokio::sync::{OnceCell, mpsc};
+use matins_config::{Config, say};
+use serenity::all::{ApplicationFlags, Cache, ChannelId, CurrentApplicationInfo, UserId};
+use tokio::sync::mpsc;
 
 use marks::Marks;
 use rest::{Rest, RestError};
@@ -34,15 +38,14 @@ const INVITE_PERMISSIONS: u64 = 309_237_763_136;
 
 struct Bot {
     assistant: Arc<Assistant>,
-    settings: DiscordSettings,
     rest: Rest,
     marks: Marks,
     application: CurrentApplicationInfo,
     owner: UserId,
-    owner_dm: OnceCell<ChannelId>,
+    directs: direct::Directs,
     /// Replaced with each gateway client.
     cache: RwLock<Arc<Cache>>,
-    shared: channels::KnownShared,
+    shared: readers::KnownShared,
     catching_up: catch_up::Requests,
 }
 
@@ -70,10 +73,9 @@ async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result
     let bot = Arc::new(Bot {
         marks: Marks::new(assistant.store().clone(), application.id),
         owner: owner.with_context(|| say!("discord-no-owner"))?,
-        settings: config.settings.discord.clone(),
-        owner_dm: OnceCell::new(),
+        directs: direct::Directs::default(),
         cache: RwLock::default(),
-        shared: channels::KnownShared::default(),
+        shared: readers::KnownShared::default(),
         catching_up: catch_up::Requests::default(),
         application,
         assistant,
@@ -83,7 +85,7 @@ async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result
         tracing::warn!("{}", say!("discord-no-content-intent"));
     }
     // Before connecting, so that the first start knows where the history ends. Catching up tries again.
-    let _ = bot.owner_dm().await;
+    let _ = bot.dm(bot.owner).await;
 
     let (sender, events) = mpsc::unbounded_channel();
     tokio::select! {
@@ -120,7 +122,14 @@ impl Bot {
     }
 
     fn caller(&self, user: UserId) -> Caller {
-        if user == self.owner { Caller::Owner } else { Caller::Stranger }
+        if user == self.owner { Caller::OWNER } else { self.assistant.caller_with(&account(user)) }
+    }
+
+    /// Everyone who may use Matins.
+    fn users(&self) -> Vec<UserId> {
+        let accounts = self.assistant.paired().into_iter().filter_map(|person| person.account);
+        let others = accounts.filter_map(|account| account.strip_prefix(SCHEME)?.strip_prefix(':')?.parse().ok());
+        [self.owner].into_iter().chain(others.filter(|user| *user != self.owner)).collect()
     }
 
     fn has_flag(&self, any_of: ApplicationFlags) -> bool {
@@ -137,21 +146,10 @@ impl Bot {
             self.application.id
         )
     }
+}
 
-    /// Bots cannot list their DMs, so the channel is opened once and remembered.
-    async fn owner_dm(&self) -> Result<ChannelId, RestError> {
-        let open = async || {
-            if let Some(known) = self.marks.dm(self.owner).await? {
-                return Ok(known);
-            }
-            let channel: PrivateChannel =
-                self.rest.post("/users/@me/channels", &json!({ "recipient_id": self.owner })).await?;
-            self.marks.set_cursor(channel.id, channel.last_message_id.map_or(0, |id| id.get())).await?;
-            self.marks.set_dm(self.owner, channel.id).await?;
-            Ok(channel.id)
-        };
-        self.owner_dm.get_or_try_init(open).await.copied()
-    }
+fn account(user: UserId) -> String {
+    format!("{SCHEME}:{user}")
 }
 
 fn address(channel: ChannelId) -> String {

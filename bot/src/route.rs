@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use async_trait::async_trait;
+use matins_assistant::Caller;
 use matins_config::say;
 use matins_outbox::{Letter, Piece, Posted, Route, RouteError};
 use matins_store::Audience;
@@ -17,7 +18,7 @@ use serenity::all::ChannelId;
 use crate::channels::is_thread;
 use crate::history::{PAGE, history};
 use crate::rest::{RestError, unless_refused};
-use crate::{Bot, address, channel_at, render};
+use crate::{Bot, channel_at, render};
 
 /// Discord allows about five edits in five seconds.
 const BETWEEN_DRAFTS: Duration = Duration::from_millis(1200);
@@ -98,7 +99,7 @@ impl DiscordRoute {
 impl Route for DiscordRoute {
     async fn readers(&self, destination: &str) -> Result<Audience, RouteError> {
         let channel = channel_at(destination)?;
-        self.0.readers(channel).await.map_err(|error| self.explain(channel, error))
+        self.0.readers(channel, Caller::Stranger).await.map_err(|error| self.explain(channel, error))
     }
 
     fn render(&self, letter: &Letter) -> Vec<Piece> {
@@ -123,7 +124,7 @@ impl Route for DiscordRoute {
         let (path, mut body) = (format!("/channels/{channel}/messages"), render::body(piece));
         (body["nonce"], body["enforce_nonce"]) = (nonce.into(), true.into());
         if let Some(question) =
-            reply_to.filter(|question| bot.owner_dm.get() != Some(&channel) && *question != channel.to_string())
+            reply_to.filter(|question| bot.directs.recipient(channel).is_none() && *question != channel.to_string())
         {
             let mut referring = body.clone();
             referring["message_reference"] = json!({ "message_id": question, "fail_if_not_exists": false });
@@ -161,10 +162,6 @@ impl Route for DiscordRoute {
             }
         }
         Ok(posted)
-    }
-
-    async fn fallback(&self) -> Result<Option<String>, RouteError> {
-        Ok(unless_refused(self.0.owner_dm().await).map_err(anyhow::Error::from)?.map(address))
     }
 
     async fn show_working(&self, destination: &str) {

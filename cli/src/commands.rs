@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use matins_assistant::{
-    Depth, Found, IndexReport, Indexing, Kind, Request, Response, excerpt, source_label, usage_lines,
+    Command, Depth, FactId, Found, IndexReport, Indexing, Kind, ProfileEdit, Request, Response, excerpt, source_label,
+    usage_lines,
 };
 use matins_config::say;
 use serde_json::json;
@@ -14,6 +15,8 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::arguments::{ClientCommand, Import};
 use crate::chat;
+use crate::questions::Asking;
+use crate::reports;
 use crate::screen::{Screen, print_json, print_line};
 use crate::session::Session;
 
@@ -23,6 +26,7 @@ const SKIPPED_LISTED: usize = 10;
 const EXCERPT: usize = 300;
 
 pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Result<()> {
+    let report = async |command, asking| reports::run(session, command, asking, json).await;
     let (request, days) = match command {
         ClientCommand::Ask { text } => return ask(session, text.join(" "), json).await,
         ClientCommand::Chat => return chat::run(session, json).await,
@@ -45,7 +49,24 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
             (Request::ImportChat { path: absolute(path)?, wait: !no_wait }, 0)
         }
         ClientCommand::Read { file } => (Request::Read { path: absolute(file)? }, 0),
-        ClientCommand::Remember { text } => (Request::Remember { text: text.join(" ") }, 0),
+        ClientCommand::Remember { text, share } => {
+            return report(Command::Remember { text: text.join(" "), share }, Asking::List).await;
+        }
+        ClientCommand::Memory { action } => return report(reports::memory(action), Asking::List).await,
+        ClientCommand::Forget { text, fact, yes } => {
+            let command = fact.map_or(Command::Forget(text.join(" ")), |id| Command::ForgetFact(FactId(id)));
+            return report(command, Asking::unless(yes)).await;
+        }
+        ClientCommand::Wiki { action } => return report(reports::wiki(action), Asking::List).await,
+        ClientCommand::People { action } => return report(reports::people(action)?, Asking::List).await,
+        ClientCommand::Me { address, language, timezone, verbosity, keep, yes } => {
+            return report(
+                Command::Profile(ProfileEdit { address, language, timezone, verbosity, keep }),
+                Asking::unless(yes),
+            )
+            .await;
+        }
+        ClientCommand::Approvals { action } => return report(reports::approvals(action), Asking::List).await,
         ClientCommand::Status => (Request::Status, 0),
         ClientCommand::Usage { days } => (Request::Usage { days }, days),
         ClientCommand::FetchModels { deep } => (Request::FetchModels { deep }, 0),
@@ -64,7 +85,7 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
         Response::Usage(usage) => print_line(&usage_lines(&usage, days).join("\n")),
         Response::Sentence(sentence) if json => print_json(&json!({ "result": sentence })),
         Response::Sentence(sentence) => print_line(&sentence),
-        Response::Nothing | Response::Letter(_) | Response::Found(_) => Ok(()),
+        Response::Nothing | Response::Report(_) | Response::Letter(_) | Response::Found(_) => Ok(()),
     }
 }
 

@@ -89,7 +89,7 @@ async fn answer(stream: UnixStream, assistant: Arc<Assistant>, hand_over: Option
     let handle = async {
         // Only the owner can open the data folder, and so the socket.
         let result =
-            assistant.handle(Caller::Owner, request, &|progress| drop(sender.send(Reply::Progress(progress)))).await;
+            assistant.handle(Caller::OWNER, request, &|progress| drop(sender.send(Reply::Progress(progress)))).await;
         let _ = sender.send(Reply::Done(result.map_err(|error| format!("{error:#}"))));
         std::future::pending().await
     };

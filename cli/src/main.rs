@@ -5,6 +5,8 @@ mod chat;
 mod commands;
 mod holder;
 mod logging;
+mod questions;
+mod reports;
 mod screen;
 mod serve;
 mod session;

@@ -1,14 +1,15 @@
 //! What a command prints: data on standard output, progress on standard error.
 
-use std::io::{IsTerminal, Write, stderr, stdout};
+use std::io::{IsTerminal, Write, stderr, stdin, stdout};
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressStyle};
-use matins_assistant::{Kind, Letter, Progress, Request, Response, excerpt, source_label};
+use matins_assistant::{Kind, Letter, Progress, Question, Request, Response, excerpt, source_label};
 use matins_config::say;
 use serde::Serialize;
 use serde_json::json;
 
+use crate::questions::{Asking, listed, put};
 use crate::session::Session;
 
 const EXCERPT: usize = 400;
@@ -23,11 +24,20 @@ pub struct Screen {
     /// Lines that are said once.
     said: Vec<String>,
     bar: Option<ProgressBar>,
+    /// Raised by the turn, to be put once its answer is printed.
+    questions: Vec<Question>,
 }
 
 impl Screen {
     pub fn new(json: bool) -> Self {
-        Self { json, streams: !json && stdout().is_terminal(), printed: String::new(), said: Vec::new(), bar: None }
+        Self {
+            json,
+            streams: !json && stdout().is_terminal(),
+            printed: String::new(),
+            said: Vec::new(),
+            bar: None,
+            questions: Vec::new(),
+        }
     }
 
     pub async fn request(&mut self, session: &Session, request: Request) -> Result<Response> {
@@ -50,6 +60,13 @@ impl Screen {
             _ if self.json => print_json(&as_json(&letter))?,
             _ => self.print_answer(&letter)?,
         }
+        for question in std::mem::take(&mut self.questions) {
+            if !stdin().is_terminal() {
+                eprintln!("{}", printable(&listed(&question)));
+            } else if let Err(error) = Box::pin(put(session, &question, Asking::Prompt, self.json)).await {
+                eprintln!("{error:#}");
+            }
+        }
         Ok(letter)
     }
 
@@ -60,6 +77,7 @@ impl Screen {
                 self.advance(say!("progress-download", name = download.name), BYTES_BAR, download.done, download.total)
             }
             Progress::Embedding { done, total } => self.advance(say!("progress-embedding"), COUNT_BAR, done, total),
+            Progress::Question(question) => self.questions.push(question),
             Progress::Draft(draft) => {
                 self.clear_bar();
                 draft.notes.iter().for_each(|note| self.say_once(note));
@@ -143,11 +161,13 @@ pub fn print_line(line: &str) -> Result<()> {
     print(&format!("{line}\n"))
 }
 
-/// Text from a model or a file must not be able to drive the terminal.
 fn print(text: &str) -> Result<()> {
     let mut output = stdout().lock();
-    output.write_all(
-        text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), "").as_bytes(),
-    )?;
+    output.write_all(printable(text).as_bytes())?;
     Ok(output.flush()?)
+}
+
+/// Text from a model or a file must not be able to drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), "")
 }

@@ -48,6 +48,15 @@ impl Home {
         self.0.join("prompts")
     }
 
+    /// The user's own file of that name, or else the `shipped` text.
+    pub fn prompt(&self, name: &str, shipped: &str) -> anyhow::Result<String> {
+        Ok(crate::read_if_present(&self.prompts().join(name))?.unwrap_or_else(|| shipped.to_owned()))
+    }
+
+    pub fn wiki(&self) -> PathBuf {
+        self.0.join("wiki")
+    }
+
     pub fn lock(&self) -> PathBuf {
         self.0.join("matins.lock")
     }

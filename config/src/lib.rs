@@ -1,15 +1,20 @@
 //! Typed settings, the data folder's paths, secrets and fixed wording. Knows no other crate.
 
 mod home;
+mod live;
 mod secrets;
 mod settings;
 pub mod wording;
 
 pub use home::Home;
+pub use live::Live;
 pub use secrets::{Secret, Secrets};
-pub use settings::{DiscordSettings, EmbedderProvider, EmbedderSettings, ModelSettings, Provider, Role, Settings};
+pub use settings::{
+    DiscordSettings, EmbedderProvider, EmbedderSettings, MemorySettings, ModelSettings, Provider, Role, Settings,
+    language_tag, read_if_present,
+};
 
-/// Everything read from the data folder and the environment at start-up.
+/// Everything read from the data folder and the environment.
 #[derive(Clone, Debug)]
 pub struct Config {
     pub home: Home,

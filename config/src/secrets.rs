@@ -8,6 +8,10 @@ use anyhow::{Context, anyhow};
 
 use crate::say;
 
+const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"];
+/// Anything shorter turns up in ordinary text.
+const SHORTEST: usize = 8;
+
 /// A value that `Debug` never prints.
 #[derive(Clone)]
 pub struct Secret(String);
@@ -42,6 +46,17 @@ impl Secrets {
             .collect::<anyhow::Result<_>>()
             .map(Self)
             .with_context(|| path.display().to_string())
+    }
+
+    /// Every value that must not be stored or sent on: the file's, and those of variables that are named like secrets.
+    pub fn known(&self) -> Vec<Secret> {
+        let from_file = self.0.iter().map(|(name, secret)| (name.clone(), secret.0.clone()));
+        let inherited =
+            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+        let is_secret = |name: &str| SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word));
+        let is_address = |name: &str| name.ends_with("_URL") || name.ends_with("_HOST");
+        let all = from_file.filter(|(name, _)| !is_address(name)).chain(inherited.filter(|(name, _)| is_secret(name)));
+        all.map(|(_, value)| Secret(value.trim().to_owned())).filter(|secret| secret.0.len() >= SHORTEST).collect()
     }
 
     /// The environment wins over the file. A blank value counts as unset.

@@ -24,6 +24,8 @@ pub struct Settings {
     pub embedder: EmbedderSettings,
     #[serde(default)]
     pub discord: DiscordSettings,
+    #[serde(default)]
+    pub memory: MemorySettings,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -54,7 +56,7 @@ pub enum Provider {
 }
 
 /// Stored with its vectors, so that search can go on with it after the settings have changed.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct EmbedderSettings {
     pub provider: EmbedderProvider,
@@ -96,13 +98,29 @@ pub struct DiscordSettings {
     pub threads: bool,
 }
 
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct MemorySettings {
+    /// Seconds for which a conversation must be quiet before facts are drawn from it.
+    pub learn_after: u32,
+    /// Facts on these topics are used only where one person reads the reply.
+    #[serde(deserialize_with = "topics")]
+    pub sensitive_topics: Vec<String>,
+}
+
+impl Default for MemorySettings {
+    fn default() -> Self {
+        Self { learn_after: 180, sensitive_topics: vec!["health".to_owned(), "trading".to_owned()] }
+    }
+}
+
 impl Settings {
     pub(crate) fn load(path: &Path) -> anyhow::Result<Self> {
         toml::from_str(&read_if_present(path)?.unwrap_or_default()).with_context(|| path.display().to_string())
     }
 }
 
-pub(crate) fn read_if_present(path: &Path) -> anyhow::Result<Option<String>> {
+pub fn read_if_present(path: &Path) -> anyhow::Result<Option<String>> {
     match std::fs::read_to_string(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         // Notepad starts a file with a byte order mark.
@@ -110,6 +128,12 @@ pub(crate) fn read_if_present(path: &Path) -> anyhow::Result<Option<String>> {
             .map(|text| Some(text.trim_start_matches('\u{feff}').to_owned()))
             .with_context(|| path.display().to_string()),
     }
+}
+
+/// A tag such as `de` or `pt-BR` in its usual spelling. A language's name, such as "German", is none.
+pub fn language_tag(text: &str) -> Option<String> {
+    let tag: LanguageIdentifier = text.parse().ok()?;
+    (tag.language.as_str().len() <= 3).then(|| tag.to_string())
 }
 
 fn system_language() -> LanguageIdentifier {
@@ -134,6 +158,10 @@ fn language<'de, D: Deserializer<'de>>(input: D) -> Result<LanguageIdentifier, D
 fn web_address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
     let url = Url::parse(&String::deserialize(input)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.map(Some).ok_or_else(|| de::Error::custom(crate::say!("settings-bad-url")))
+}
+
+fn topics<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    Ok(Vec::<String>::deserialize(input)?.iter().map(|topic| topic.trim().to_lowercase()).collect())
 }
 
 fn channels<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {

@@ -6,10 +6,12 @@ use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use unic_langid::LanguageIdentifier;
 
-const ENGLISH: [&str; 5] = [
+const ENGLISH: [&str; 7] = [
     include_str!("../locales/en/assistant.ftl"),
     include_str!("../locales/en/discord.ftl"),
+    include_str!("../locales/en/facts.ftl"),
     include_str!("../locales/en/models.ftl"),
+    include_str!("../locales/en/people.ftl"),
     include_str!("../locales/en/reading.ftl"),
     include_str!("../locales/en/terminal.ftl"),
 ];

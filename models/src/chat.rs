@@ -12,6 +12,9 @@ pub struct Request {
     pub stable: usize,
     /// The same question in the only form that the built-in model can use.
     pub brief: Brief,
+    /// The model to try first, whatever the role.
+    #[serde(default)]
+    pub model: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

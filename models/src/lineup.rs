@@ -64,15 +64,15 @@ impl Lineup {
         Ok(Self { members: vec![Member::new(settings, secrets, hub)?], reason })
     }
 
-    /// Every model, with those preferred for the role first.
-    pub fn for_role(&self, role: Role) -> Vec<&Member> {
+    /// Every model: the one that is `named`, then those preferred for the role, then the rest.
+    pub fn for_role(&self, role: Role, named: Option<&str>) -> Vec<&Member> {
         let mut members: Vec<_> = self.members.iter().collect();
-        members.sort_by_key(|member| !member.roles.contains(&role));
+        members.sort_by_key(|member| (named != Some(&member.provider.name()), !member.roles.contains(&role)));
         members
     }
 
     pub fn choice(&self) -> Choice {
-        let members = self.for_role(Role::Main);
+        let members = self.for_role(Role::Main, None);
         if members.iter().any(|member| !member.starter) {
             // The choice is announced at start-up, which is the time to get ready for the first message.
             tokio::spawn(remote::warm_up());

@@ -72,7 +72,7 @@ impl Courier<'_> {
         previous: Option<&str>,
     ) -> Result<String, RouteError> {
         let destination = &stored.envelope.destination;
-        let wanted = Some(digest(&format!("{:?} {}", piece.controls, piece.text)));
+        let wanted = Some(digest(&format!("{:?} {}", piece.buttons, piece.text)));
         let attempted = known.is_some();
         let mut part = known.unwrap_or_else(|| Part {
             position,

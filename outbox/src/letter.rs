@@ -1,6 +1,6 @@
 //! What is sent, before any route has decided how it looks.
 
-use matins_store::PassageKind;
+use matins_store::{DecisionId, PassageKind};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,6 +12,36 @@ pub struct Letter {
     /// Remarks by Matins, as opposed to the model.
     pub notes: Vec<String>,
     pub model: Option<String>,
+    /// Some of the asker's memory could not be used where this goes, so they may want the answer in private.
+    #[serde(default)]
+    pub offers_privacy: bool,
+    #[serde(default)]
+    pub question: Option<Question>,
+}
+
+/// Something for one person to decide.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub id: DecisionId,
+    pub blocks: Vec<Block>,
+    pub choices: Vec<Choice>,
+}
+
+/// A part of what Matins shows without a model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Block {
+    Sentence(String),
+    /// Someone's words, on one line.
+    Quote(String),
+    /// A page of the wiki. It alone is read as markup.
+    Page(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Choice {
+    pub key: String,
+    pub label: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -40,7 +70,21 @@ pub struct Citation {
 
 impl Letter {
     pub fn new(kind: Kind, text: impl Into<String>) -> Self {
-        Self { kind, text: text.into(), sources: Vec::new(), notes: Vec::new(), model: None }
+        Self {
+            kind,
+            text: text.into(),
+            sources: Vec::new(),
+            notes: Vec::new(),
+            model: None,
+            offers_privacy: false,
+            question: None,
+        }
+    }
+
+    /// A sentence in which nothing is markup, whoever is named in it.
+    pub fn plain(sentence: &str) -> Self {
+        let question = Question { blocks: vec![Block::Sentence(sentence.to_owned())], ..Question::default() };
+        Self { question: Some(question), ..Self::new(Kind::Notice, "") }
     }
 
     pub fn with_note(mut self, note: String) -> Self {

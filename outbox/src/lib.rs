@@ -16,7 +16,7 @@ use anyhow::Result;
 use matins_store::{Envelope, LetterState, RunId, Store};
 use tokio::sync::Notify;
 
-pub use letter::{Citation, Kind, Letter};
+pub use letter::{Block, Choice, Citation, Kind, Letter, Question};
 use queue::Queue;
 pub use route::{Piece, Posted, Route, RouteError};
 
@@ -56,6 +56,14 @@ impl Outbox {
     pub async fn send(self: &Arc<Self>, envelope: &Envelope, letter: &Letter) -> Result<()> {
         self.store.save_letter(envelope, &letter.to_json(), LetterState::Final).await?;
         self.enqueue(&envelope.destination, envelope.subject, None);
+        Ok(())
+    }
+
+    /// Shows new text in the place of the run's finished letter, if it has one.
+    pub async fn amend(self: &Arc<Self>, subject: RunId, letter: &Letter) -> Result<()> {
+        if let Some(destination) = self.store.amend_letter(subject, &letter.to_json()).await? {
+            self.enqueue(&destination, subject, None);
+        }
         Ok(())
     }
 

@@ -122,13 +122,13 @@ impl Queue {
         };
         tracing::error!(run.id = %subject, destination = self.destination, "delivery was refused: {sentence}");
         courier.retract(&stored).await?;
-        match self.route.fallback().await {
-            Ok(Some(fallback)) if fallback != stored.envelope.destination => {
-                outbox.store.redirect_letter(stored.id, &fallback, &letter.with_note(sentence).to_json()).await?;
-                outbox.enqueue(&fallback, subject, None);
+        // It goes to the one who asked, and delivery there checks its audience again.
+        match outbox.store.reach_of_caller(subject).await?.filter(|reach| *reach != stored.envelope.destination) {
+            Some(reach) => {
+                outbox.store.redirect_letter(stored.id, &reach, &letter.with_note(sentence).to_json()).await?;
+                outbox.enqueue(&reach, subject, None);
             }
-            Err(error @ RouteError::Unavailable(_)) => return Err(error),
-            _ => outbox.store.settle_letter(&stored, Some(&sentence)).await?,
+            None => outbox.store.settle_letter(&stored, Some(&sentence)).await?,
         }
         Ok(())
     }

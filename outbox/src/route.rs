@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use matins_store::Audience;
 
-use crate::{Kind, Letter};
+use crate::{Choice, Letter};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RouteError {
@@ -20,11 +20,10 @@ pub enum RouteError {
 }
 
 /// One message's worth of a letter.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Piece {
     pub text: String,
-    /// Set on the piece that carries the letter's controls.
-    pub controls: Option<Kind>,
+    pub buttons: Vec<Choice>,
 }
 
 /// A message of Matins' own, as found in a destination's history.
@@ -62,11 +61,6 @@ pub trait Route: Send + Sync {
     /// What Matins has posted there since the message `after`, oldest first.
     async fn posted_since(&self, _destination: &str, _after: Option<&str>) -> Result<Vec<Posted>, RouteError> {
         Ok(Vec::new())
-    }
-
-    /// Where a letter goes when its destination refuses it.
-    async fn fallback(&self) -> Result<Option<String>, RouteError> {
-        Ok(None)
     }
 
     async fn show_working(&self, _destination: &str) {}

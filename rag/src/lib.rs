@@ -13,16 +13,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use jiff::tz::TimeZone;
-use matins_config::Config;
+use matins_config::{Config, Live};
 use matins_host::Hub;
 use matins_reader::Reader;
 use matins_store::{MemoryCounts, Store};
 use tokio::sync::{Mutex, Notify};
 
-pub use search::{Depth, Hit, Search};
+pub use search::{Asker, Depth, Hit, Search};
 pub use sources::{Eyes, ImportReport, IndexReport, Reading, Skipped, Upload};
-pub use text::Chunker;
+pub use text::{Chunker, is_code};
 
 use search::Reranker;
 use sources::Watching;
@@ -36,7 +35,7 @@ pub struct Memory {
     reader: Reader,
     eyes: Arc<dyn Eyes>,
     watching: Watching,
-    zone: TimeZone,
+    config: Live<Config>,
     language: String,
     data_folder: PathBuf,
     /// Held while the files of a root are brought up to date.
@@ -49,19 +48,20 @@ pub struct Memory {
 impl Memory {
     /// Loads no model until it is needed.
     pub async fn open(
-        config: &Config,
+        live: Live<Config>,
         store: Store,
         hub: Hub,
         reader: Reader,
         eyes: Arc<dyn Eyes>,
     ) -> Result<Arc<Self>> {
+        let config = &live.get();
         let language = config.settings.language.language.to_string();
         let memory = Arc::new(Self {
             spaces: Spaces::open(config, store.clone(), hub.clone()).await?,
             chunker: Chunker::new(&language),
             reranker: Reranker::new(hub),
             watching: Watching::default(),
-            zone: config.settings.timezone.clone(),
+            config: live,
             data_folder: config.home.path().canonicalize()?,
             syncing: Mutex::default(),
             repairing: Mutex::default(),

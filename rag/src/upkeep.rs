@@ -106,6 +106,17 @@ impl Memory {
         Ok(())
     }
 
+    /// Leaves no trace of removed text in the database or in any version of an index.
+    pub async fn scrub(&self) -> Result<()> {
+        let repairing = self.repairing.lock().await;
+        self.store.scrub().await?;
+        drop(repairing);
+        for space in self.spaces.all() {
+            space.index.start_afresh().await?;
+        }
+        Ok(())
+    }
+
     /// Builds the keyword index again from the chunks if it is `damaged`, or if an earlier rebuild was cut off.
     pub(crate) async fn mend_keywords_if(&self, damaged: bool) -> Result<()> {
         let _repairing = self.repairing.lock().await;

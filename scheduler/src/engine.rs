@@ -1,6 +1,6 @@
 //! Claims ready runs, hands each to its runner, and records how it ended.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -25,23 +25,24 @@ pub struct Engine {
     store: Store,
     clock: Clock,
     changed: Notify,
+    ended: Notify,
     state: Mutex<State>,
 }
 
 #[derive(Default)]
 struct State {
-    schemes: Vec<&'static str>,
+    schemes: BTreeSet<&'static str>,
     stops: HashMap<RunId, CancellationToken>,
 }
 
 impl Engine {
     pub fn new(store: Store, clock: Clock) -> Arc<Self> {
-        Arc::new(Self { store, clock, changed: Notify::new(), state: Mutex::default() })
+        Arc::new(Self { store, clock, changed: Notify::new(), ended: Notify::new(), state: Mutex::default() })
     }
 
     /// Lets runs start whose lane begins with `scheme:`. Until then they wait for a process that can reach it.
     pub fn open_lanes(&self, scheme: &'static str) {
-        self.state().schemes.push(scheme);
+        self.state().schemes.insert(scheme);
         self.wake();
     }
 
@@ -67,11 +68,23 @@ impl Engine {
         Ok(())
     }
 
-    /// False if someone else decided first.
+    /// False if it is not theirs to decide, or no longer open.
     pub async fn decide(&self, decision: DecisionId, by: PersonId, answer: &str) -> Result<bool> {
-        let first = self.store.decide(decision, by, answer).await?;
+        let first = self.store.decide(decision, by, answer, (self.clock)()).await?;
         self.wake();
         Ok(first)
+    }
+
+    /// Waits for the run to end.
+    pub async fn finished(&self, id: RunId) -> Result<Run> {
+        loop {
+            let ended = self.ended.notified();
+            let run = self.store.run(id).await?;
+            if run.outcome.is_some() {
+                return Ok(run);
+            }
+            ended.await;
+        }
     }
 
     /// Works until dropped. Dropping it is as safe as a crash: the next engine resumes what was running.
@@ -79,7 +92,7 @@ impl Engine {
         self.persist(|| self.store.requeue_running()).await;
         let mut tasks = JoinSet::new();
         loop {
-            let (now, schemes) = ((self.clock)(), self.state().schemes.clone());
+            let (now, schemes) = ((self.clock)(), Vec::from_iter(self.state().schemes.iter().copied()));
             for run in self.persist(|| self.store.claim_runs(now, &schemes)).await {
                 let runner = runners.iter().find(|runner| runner.kind() == run.kind).cloned();
                 tasks.spawn(self.clone().carry_out(run, runner));
@@ -106,11 +119,12 @@ impl Engine {
         };
         match result {
             Ok(Outcome::Done(reason)) => self.persist(|| self.store.finish_run(id, true, reason)).await,
-            Ok(Outcome::Failed(reason)) => self.persist(|| self.store.finish_run(id, false, reason)).await,
+            Ok(Outcome::Failed(reason)) => self.persist(|| self.store.finish_run(id, false, &reason)).await,
             Ok(Outcome::Parked(wait)) => self.persist(|| self.store.park_run(id, wait, false)).await,
             Err(error) => self.handle_error(&running, runner.as_deref(), error).await,
         }
         self.state().stops.remove(&id);
+        self.ended.notify_waiters();
     }
 
     async fn handle_error(&self, running: &Running, runner: Option<&dyn Runner>, error: anyhow::Error) {

@@ -20,7 +20,7 @@ pub enum Outcome {
     /// Finished, for the reason given.
     Done(&'static str),
     /// Finished without doing what was asked. Whoever asked has been told.
-    Failed(&'static str),
+    Failed(String),
     /// Frees the lane. The run starts again, with its finished steps, when the wait is over.
     Parked(Wait),
 }

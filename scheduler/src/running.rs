@@ -46,6 +46,10 @@ impl Running {
         self.stop.cancelled().await;
     }
 
+    pub fn is_stopped(&self) -> bool {
+        self.stop.is_cancelled()
+    }
+
     /// What an earlier start of this run recorded under `name`.
     pub fn output<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         Ok(self.steps().get(name).and_then(|step| step.output.as_deref()).map(serde_json::from_str).transpose()?)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use matins_store::{Audience, DecisionId, Millis, NewRun, PersonId, Provenance, RunId, Store, Wait};
+use matins_store::{Audience, DecisionId, Millis, NewDecision, NewRun, PersonId, Provenance, RunId, Store, Wait};
 use serde_json::json;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
@@ -35,14 +35,22 @@ impl Runner for Script {
                 tell("effect");
                 running.stopped().await;
             }
-            ("decide", Step::Finished(id)) => tell(&self.store.decision(DecisionId(id)).await?.unwrap()),
+            ("decide", Step::Finished(id)) => {
+                tell(&self.store.decision(DecisionId(id)).await?.unwrap().answer.unwrap())
+            }
             (_, Step::Finished(_)) => tell("woke"),
             (_, Step::Begun) => {
                 let (id, wait) = match action {
                     "sleep" => (0, Wait::Time(Millis(60_000))),
                     "spawn" => (0, Wait::Child(self.store.add_run(&new_run("sleep", "test:child")).await?.unwrap())),
                     _ => {
-                        let decision = self.store.add_decision(run.id, "approval", "May I?", provenance).await?;
+                        let question = NewDecision {
+                            kind: "approval",
+                            decider: PersonId::OWNER,
+                            question: json!("May I?"),
+                            expires_at: None,
+                        };
+                        let decision = self.store.ask(&new_run("ask", "closed:a"), &question).await?.id;
                         (decision.0, Wait::Decision(decision))
                     }
                 };
@@ -163,6 +171,7 @@ async fn the_first_decision_stands_and_wakes_the_run() {
     let mut rig = Rig::new().await;
     rig.add("decide", "test:a").await;
     rig.expect("decide: effect").await;
+    assert!(!rig.engine.decide(DecisionId(1), PersonId(2), "no").await.unwrap());
     assert!(rig.engine.decide(DecisionId(1), PersonId::OWNER, "yes").await.unwrap());
     assert!(!rig.engine.decide(DecisionId(1), PersonId::OWNER, "no").await.unwrap());
     rig.expect("decide: yes").await;

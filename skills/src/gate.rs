@@ -3,7 +3,7 @@
 use anyhow::Result;
 use matins_models::ToolCall;
 use matins_scheduler::{Effect, Running, Step};
-use matins_store::{Origin, Source};
+use matins_store::Origin;
 use serde_json::Value;
 
 use crate::{CallContext, Output, Risk, Tool, Toolbox};
@@ -36,7 +36,7 @@ impl Toolbox {
         tracing::debug!(run.id = %run.run.id, tool = call.name, failed = output.is_error, "a tool ran");
         let mut provenance = context.prompt.clone();
         for passage in &output.passages {
-            provenance.derive_from(Source::Chunk(passage.id), &passage.provenance);
+            provenance.derive_from_passage(passage);
         }
         run.finish(step, &output, &provenance).await?;
         Ok(output)

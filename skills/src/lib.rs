@@ -5,8 +5,9 @@ mod gate;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use jiff::tz::TimeZone;
 use matins_models::ToolSpec;
-use matins_store::{Audience, Passage, Provenance, RunId};
+use matins_store::{Audience, MessageId, Passage, Person, Provenance, RunId};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -21,6 +22,11 @@ pub enum Risk {
 /// The situation that a call is made in.
 pub struct CallContext<'a> {
     pub run: RunId,
+    pub caller: &'a Person,
+    /// The caller's.
+    pub zone: &'a TimeZone,
+    /// The message that is being answered.
+    pub asked: Option<MessageId>,
     /// Who will read the reply.
     pub readers: &'a Audience,
     /// Of all that the model has read so far.

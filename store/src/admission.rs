@@ -16,6 +16,8 @@ pub struct NewMessage {
     /// `None` for Matins itself.
     pub person: Option<PersonId>,
     pub author: String,
+    /// Where a person can open it.
+    pub link: Option<String>,
     pub content: Content,
     pub sent_at: Millis,
     pub provenance: Provenance,
@@ -38,8 +40,9 @@ pub(crate) async fn insert(transaction: &mut Transaction, turn: RunId, message: 
     .execute(&mut **transaction)
     .await?;
     let id: Option<MessageId> = sqlx::query_scalar(
-        "INSERT INTO messages (conversation, turn, external_id, person, author, text, quotes, attachments, sent_at, audience, origin, sources)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
+        "INSERT INTO messages (conversation, turn, external_id, person, author, text, quotes, attachments, sent_at, link, unlearned,
+                               audience, origin, sources)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
     )
     .bind(&message.conversation)
     .bind(turn)
@@ -50,6 +53,8 @@ pub(crate) async fn insert(transaction: &mut Transaction, turn: RunId, message: 
     .bind(Json(&message.content.quotes))
     .bind(Json(&message.content.attachments))
     .bind(message.sent_at)
+.bind(&message.link)
+.bind(message.person.is_some() && !message.chunks.is_empty())
     .bind_provenance(&message.provenance)
     .fetch_optional(&mut **transaction)
     .await?;

@@ -1,11 +1,11 @@
-//! The searchable pieces of files, messages and notes, and how they are added.
+//! The searchable pieces of files, messages and facts, and how they are added.
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use sqlx::QueryBuilder;
 use sqlx::types::Json;
 
-use crate::{ChunkId, MessageId, Millis, PersonId, Provenance, Source, Store, Transaction};
+use crate::{ChunkId, FactId, MessageId, Millis, PersonId, Provenance, Source, Store, Transaction};
 
 const ROWS_PER_STATEMENT: usize = 64;
 
@@ -34,7 +34,9 @@ pub enum PassageKind {
     Said,
     /// Matins' own message.
     Reply,
-    Note,
+    #[serde(rename = "note")]
+    #[sqlx(rename = "note")]
+    Fact,
 }
 
 impl PassageKind {
@@ -47,16 +49,29 @@ impl PassageKind {
 pub struct Passage {
     pub id: ChunkId,
     pub kind: PassageKind,
-    /// A file's path, or a message's or note's id.
+    /// A file's path, or a message's or fact's id.
     pub source: String,
     pub heading: String,
     pub page: Option<u32>,
     pub text: String,
     #[sqlx(json)]
     pub links: Vec<String>,
+    /// For a fact, the time from which it holds.
     pub time: Millis,
+    #[sqlx(json(nullable), default, rename = "fact_detail")]
+    #[serde(default)]
+    pub fact: Option<FactDetail>,
     #[sqlx(flatten)]
     pub provenance: Provenance,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FactDetail {
+    pub id: FactId,
+    pub person: PersonId,
+    /// The person's.
+    pub name: String,
+    pub until: Option<Millis>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, sqlx::FromRow)]
@@ -101,15 +116,8 @@ impl Parent {
         Self::new(Source::Message(id), kind, source, conversation.to_owned(), time, provenance)
     }
 
-    pub(crate) fn note(id: i64, provenance: &Provenance) -> Self {
-        Self::new(
-            Source::Note(id),
-            PassageKind::Note,
-            format!("note-{id}"),
-            format!("n{id}"),
-            Millis::now(),
-            provenance,
-        )
+    pub(crate) fn fact(id: FactId, since: Millis, provenance: &Provenance) -> Self {
+        Self::new(Source::Fact(id), PassageKind::Fact, format!("note-{id}"), format!("n{id}"), since, provenance)
     }
 
     fn new(
@@ -139,17 +147,17 @@ pub(crate) async fn insert(transaction: &mut Transaction, rows: Vec<Row<'_>>) ->
         // Only the two sizes that recur are worth keeping prepared.
         let recurs = rows.len() == 1 || rows.len() == ROWS_PER_STATEMENT;
         let mut chunks = QueryBuilder::new(
-            "INSERT INTO chunks (document, message, note, kind, thread, place, time, source, audience, origin, sources,
+            "INSERT INTO chunks (document, message, fact, kind, thread, place, time, source, audience, origin, sources,
                                  digest, language, hashes, heading, page, text, links) ",
         );
         chunks.push_values(rows, |mut values, Row { parent, place, chunk }| {
-            let (document, message, note) = match parent.row {
+            let (document, message, fact) = match parent.row {
                 Source::Document(id) => (Some(id), None, None),
                 Source::Message(id) => (None, Some(id), None),
-                Source::Note(id) => (None, None, Some(id)),
-                Source::Chunk(_) | Source::External(_) => (None, None, None),
+                Source::Fact(id) => (None, None, Some(id)),
+                Source::Chunk(_) | Source::Summary(_) | Source::External(_) => (None, None, None),
             };
-            values.push_bind(document).push_bind(message).push_bind(note).push_bind(parent.kind);
+            values.push_bind(document).push_bind(message).push_bind(fact).push_bind(parent.kind);
             values.push_bind(&parent.thread).push_bind(place).push_bind(parent.time).push_bind(&parent.source);
             let Provenance { audience, origin, sources } = &parent.provenance;
             values.push_bind(audience).push_bind(origin).push_bind(Json(sources));

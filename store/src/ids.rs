@@ -4,6 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 macro_rules! integer {
@@ -24,6 +26,7 @@ macro_rules! integer {
 integer!(
     ChunkId,
     DecisionId,
+    FactId,
     LetterId,
     MessageId,
     PersonId,
@@ -36,6 +39,8 @@ integer!(
 
 impl PersonId {
     pub const OWNER: Self = Self(1);
+    /// The caller of work that is done for a stranger.
+    pub const NOBODY: Self = Self(0);
 }
 
 impl Millis {
@@ -54,6 +59,10 @@ impl Millis {
     /// Zero when `earlier` is in fact later.
     pub fn since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0).try_into().unwrap_or(0))
+    }
+
+    pub fn date(self, zone: &TimeZone) -> Date {
+        zone.to_datetime(self.timestamp()).date()
     }
 
     pub fn timestamp(self) -> Timestamp {

@@ -4,13 +4,17 @@ mod admission;
 mod chunks;
 mod decisions;
 mod documents;
+mod erasure;
+mod facts;
 mod faults;
 mod ids;
 mod imports;
+mod learning;
 mod marks;
 mod messages;
-mod notes;
 mod outbox;
+mod pages;
+mod people;
 mod provenance;
 mod retrieval;
 mod roots;
@@ -32,12 +36,18 @@ use sqlx::sqlite::{
 };
 
 pub use admission::{Admission, NewMessage};
-pub use chunks::{MemoryCounts, NewChunk, Passage, PassageKind};
+pub use chunks::{FactDetail, MemoryCounts, NewChunk, Passage, PassageKind};
+pub use decisions::{Decision, NewDecision};
 pub use documents::{KnownFile, NewDocument, Owner};
-pub use ids::{ChunkId, DecisionId, LetterId, MessageId, Millis, PersonId, RootId, RunId, SpaceId};
+pub use erasure::Erasure;
+pub use facts::{Fact, FactKind, FactState, Facts};
+pub use ids::{ChunkId, DecisionId, FactId, LetterId, MessageId, Millis, PersonId, RootId, RunId, SpaceId};
 pub use imports::ImportedMessage;
+pub use learning::{Summary, Unlearned};
 pub use messages::{Attachment, Content, Message, Quote};
 pub use outbox::{Envelope, LetterState, Part, StoredLetter};
+pub use pages::{Cause, Claim, ClaimForm, PageVersion};
+pub use people::{Answers, Channel, Person, Profile, Standing, Verbosity};
 pub use provenance::{Audience, Origin, Provenance, Source};
 pub use retrieval::{Candidate, Neighbours, Totals};
 pub use roots::Root;
@@ -67,6 +77,8 @@ impl Store {
         let pool = |size| {
             SqlitePoolOptions::new()
                 .max_connections(size)
+                // Rewriting a large database after a forget holds the writer for minutes.
+                .acquire_timeout(Duration::from_secs(15 * 60))
                 .test_before_acquire(false)
                 .max_lifetime(None)
                 .idle_timeout(None)

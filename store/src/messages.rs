@@ -7,14 +7,6 @@ use sqlx::types::Json;
 use crate::chunks::Parent;
 use crate::{MessageId, Millis, NewChunk, NewMessage, PersonId, Provenance, RunId, Store, admission, chunks};
 
-/// The turn `?1`, and those that regenerated or summarised its reply.
-macro_rules! family {
-    () => {
-        "(WITH RECURSIVE family (id) AS (SELECT ?1 UNION SELECT runs.id FROM runs JOIN family ON parent = family.id)
-          SELECT id FROM family)"
-    };
-}
-
 #[derive(Clone, Debug, Default, PartialEq, sqlx::FromRow)]
 pub struct Content {
     /// The author's own words.
@@ -56,6 +48,7 @@ pub struct Message {
     pub external_id: Option<String>,
     pub person: Option<PersonId>,
     pub author: String,
+    pub link: Option<String>,
     #[sqlx(flatten)]
     pub content: Content,
     pub deleted: bool,
@@ -93,14 +86,20 @@ impl Store {
         Ok(messages)
     }
 
-    /// Leaves `turn` and all before it out of later histories. `None` means every turn so far.
-    pub async fn leave_history_behind(&self, conversation: &str, turn: Option<RunId>) -> Result<()> {
-        sqlx::query("UPDATE conversations SET history_after = max(history_after, coalesce(?, (SELECT max(id) FROM runs))) WHERE address = ?")
-            .bind(turn)
-            .bind(conversation)
-            .execute(&self.writer)
-            .await?;
+    /// Leaves `turn` and all before it out of later histories.
+    pub async fn leave_history_behind(&self, conversation: &str, turn: RunId) -> Result<()> {
+        let query = sqlx::query("UPDATE conversations SET history_after = max(history_after, ?) WHERE address = ?");
+        query.bind(turn).bind(conversation).execute(&self.writer).await?;
         Ok(())
+    }
+
+    /// The next messages that the person wrote or was answered with, by id.
+    pub async fn messages_of(&self, person: PersonId, after: MessageId, limit: u32) -> Result<Vec<Message>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM messages WHERE id > ?2 AND NOT deleted
+               AND coalesce(person, (SELECT caller FROM runs WHERE id = turn)) = ?1 ORDER BY id LIMIT ?3",
+        );
+        Ok(query.bind(person).bind(after).bind(limit).fetch_all(&self.readers).await?)
     }
 
     pub async fn active_conversations(&self, scheme: &str, since: Millis) -> Result<Vec<String>> {
@@ -153,46 +152,6 @@ impl Store {
             let parent = Parent::message(*id, conversation, external_id.as_deref(), *person, *sent_at, provenance);
             chunks::insert(&mut transaction, parent.rows(chunks)).await?;
         }
-        Ok(transaction.commit().await?)
-    }
-
-    /// Empties the message, and removes its uploads and what its turn made of it: replies, notes and prompts.
-    pub async fn delete_message(&self, message: &Message) -> Result<()> {
-        let mut transaction = self.begin().await?;
-        for (statement, id) in [
-            (
-                "UPDATE messages SET deleted = 1, text = '', quotes = '[]', attachments = '[]' WHERE id = ?",
-                message.id.0,
-            ),
-            ("DELETE FROM chunks WHERE message = ?", message.id.0),
-            ("DELETE FROM documents WHERE upload = ?", message.id.0),
-            (concat!("DELETE FROM messages WHERE person IS NULL AND turn IN ", family!()), message.turn.0),
-            (concat!("DELETE FROM notes WHERE run IN ", family!()), message.turn.0),
-            (concat!("DELETE FROM steps WHERE NOT has_effect AND run IN ", family!()), message.turn.0),
-        ] {
-            sqlx::query(statement).bind(id).execute(&mut *transaction).await?;
-        }
-        Ok(transaction.commit().await?)
-    }
-
-    /// After an edit: drops the turn's prompt, and takes out of memory its notes and replies that repeat one of `words`.
-    pub async fn outdate_turn(&self, turn: RunId, words: &[String]) -> Result<()> {
-        let mut transaction = self.begin().await?;
-        for statement in [
-            concat!(
-                "DELETE FROM notes WHERE run IN ",
-                family!(),
-                " AND EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(lower(text), lower(value)))"
-            ),
-            concat!(
-                "DELETE FROM chunks WHERE message IN (SELECT id FROM messages WHERE person IS NULL AND turn IN ",
-                family!(),
-                ") AND EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(lower(text), lower(value)))"
-            ),
-        ] {
-            sqlx::query(statement).bind(turn).bind(Json(words)).execute(&mut *transaction).await?;
-        }
-        sqlx::query("DELETE FROM steps WHERE run = ? AND name GLOB '.*'").bind(turn).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 

@@ -85,20 +85,36 @@ impl Store {
     /// How many finished letters still wait, and how many were refused for good.
     pub async fn count_unsent_letters(&self) -> Result<(u64, u64)> {
         let query = sqlx::query_as(
-            "SELECT coalesce(sum(state = 'final'), 0), coalesce(sum(state = 'failed'), 0) FROM outbox WHERE state IN ('final', 'failed')",
+            "SELECT coalesce(sum(state = 'final'), 0), coalesce(sum(state = 'failed'), 0) FROM outbox
+             WHERE state IN ('final', 'failed') AND body <> ''",
         );
         Ok(query.fetch_one(&self.readers).await?)
     }
 
-    /// Does nothing if another run has begun to rewrite the letter.
+    /// Does nothing if the letter has been rewritten meanwhile. A delivered one keeps no text.
     pub async fn settle_letter(&self, letter: &StoredLetter, error: Option<&str>) -> Result<()> {
-        sqlx::query("UPDATE outbox SET state = iif(?1 IS NULL, 'delivered', 'failed'), error = ?1 WHERE id = ?2 AND writer = ?3")
-            .bind(error)
-            .bind(letter.id)
-            .bind(letter.envelope.writer)
-            .execute(&self.writer)
-            .await?;
+        let query = sqlx::query(
+            "UPDATE outbox SET state = iif(?1 IS NULL, 'delivered', 'failed'), error = ?1, body = iif(?1 IS NULL, '', body)
+             WHERE id = ?2 AND writer = ?3 AND body = ?4",
+        );
+        query.bind(error).bind(letter.id).bind(letter.envelope.writer).bind(&letter.body).execute(&self.writer).await?;
         Ok(())
+    }
+
+    /// Gives a finished letter new text, to be shown in its place. Gives its destination, if there is such a letter.
+    pub async fn amend_letter(&self, subject: RunId, body: &str) -> Result<Option<String>> {
+        let query = sqlx::query_scalar(
+            "UPDATE outbox SET body = ?, state = 'final', error = NULL WHERE subject = ? RETURNING destination",
+        );
+        Ok(query.bind(body).bind(subject).fetch_optional(&self.writer).await?)
+    }
+
+    /// Where the person whom a run works for can be reached in private, unless they have been revoked.
+    pub async fn reach_of_caller(&self, run: RunId) -> Result<Option<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT reach FROM runs JOIN people ON people.id = caller WHERE runs.id = ? AND role IS NOT NULL AND reach IS NOT NULL",
+        );
+        Ok(query.bind(run).fetch_optional(&self.readers).await?)
     }
 
     pub async fn redirect_letter(&self, id: LetterId, destination: &str, body: &str) -> Result<()> {

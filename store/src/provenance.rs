@@ -7,18 +7,27 @@ use sqlx::query::{Query, QueryScalar};
 use sqlx::sqlite::{Sqlite, SqliteArguments};
 use sqlx::types::Json;
 
-use crate::{ChunkId, MessageId, PersonId};
+use crate::{ChunkId, FactId, MessageId, Passage, PersonId};
 
 const EVERYONE: &str = "everyone";
+const PERSON: &str = "person:";
+const CHANNEL: &str = "channel:";
 
 /// A set of readers. Its stored form is canonical: sorted, and separated by spaces.
+///
+/// A channel stands for whoever can see it. The people beside it are those known to be among them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, sqlx::Type)]
 #[sqlx(transparent)]
 pub struct Audience(String);
 
 impl Audience {
     pub fn person(person: PersonId) -> Self {
-        Self(format!("person:{person}"))
+        Self::people([person])
+    }
+
+    pub fn people(people: impl IntoIterator<Item = PersonId>) -> Self {
+        let readers: Vec<_> = people.into_iter().map(|person| format!("{PERSON}{person}")).collect();
+        Self::of(readers.iter().map(String::as_str))
     }
 
     /// For what its owner has shared: it may be used wherever Matins answers.
@@ -28,16 +37,26 @@ impl Audience {
 
     /// Adds whoever can see a channel whose people are not all known.
     pub fn with_channel(&self, channel: u64) -> Self {
-        let channel = format!("channel:{channel}");
+        let channel = format!("{CHANNEL}{channel}");
         Self::of(self.readers().chain([channel.as_str()]))
+    }
+
+    /// The person, if nobody else is a reader.
+    pub fn only_person(&self) -> Option<PersonId> {
+        self.0.strip_prefix(PERSON)?.parse().ok().map(PersonId)
     }
 
     /// Whether text with this audience may be shown to all of `readers`.
     pub fn admits(&self, readers: &Self) -> bool {
-        readers.readers().all(|reader| self.has(reader))
+        let in_channel = readers.0.contains(CHANNEL);
+        let mut deciding = readers.readers().filter(|reader| !in_channel || reader.starts_with(CHANNEL)).peekable();
+        deciding.peek().is_some() && deciding.all(|reader| self.has(reader))
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
+        if other.admits(self) {
+            return self.clone();
+        }
         Self::of(self.readers().chain(other.readers()).filter(|reader| self.has(reader) && other.has(reader)))
     }
 
@@ -68,12 +87,14 @@ pub enum Origin {
     Outside,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
     Message(MessageId),
     Chunk(ChunkId),
-    Note(i64),
+    #[serde(rename = "note")]
+    Fact(FactId),
+    Summary(i64),
     Document(i64),
     /// Something that Matins does not store, by its own id.
     External(String),
@@ -97,6 +118,12 @@ impl Provenance {
         self.audience = self.audience.intersection(&other.audience);
         self.origin = self.origin.max(other.origin);
         self.sources.insert(source);
+    }
+
+    /// Also notes the row that the passage was cut from, which outlives its chunks.
+    pub fn derive_from_passage(&mut self, passage: &Passage) {
+        self.derive_from(Source::Chunk(passage.id), &passage.provenance);
+        self.sources.extend(passage.provenance.sources.iter().cloned());
     }
 
     /// The same readers and origin, for a copy of the row `source`.
@@ -126,17 +153,32 @@ impl<O> BindProvenance for QueryScalar<'_, Sqlite, O, SqliteArguments> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn derived_text_reaches_exactly_those_who_may_read_all_its_sources() {
-        let audience = |channels: u64| {
-            // Channels 1, 11 and 111 would be confused by a comparison of prefixes.
-            let ids = [1, 11, 111].into_iter().enumerate().filter(|(bit, _)| channels >> bit & 1 == 1);
-            ids.fold(Audience::person(PersonId::OWNER), |audience, (_, id)| audience.with_channel(id))
+    /// Everyone who can in fact read, as bits: people 1, 11 and 111, and a stranger who shares the channel with the first two.
+    const CHANNEL_READERS: u32 = 0b1011;
+
+    fn audiences() -> Vec<(Audience, u32)> {
+        // Those ids would be confused by a comparison of prefixes.
+        let people = |bits: u32| {
+            Audience::people(
+                [1, 11, 111].into_iter().zip(0..).filter(|(_, bit)| bits >> bit & 1 == 1).map(|(id, _)| PersonId(id)),
+            )
         };
-        for (first, second, readers) in (0..512).map(|n| (n & 7, n >> 3 & 7, n >> 6)) {
-            let mut derived = Provenance::household(audience(first));
-            derived.derive_from(Source::Note(1), &Provenance::household(audience(second)));
-            assert_eq!(derived.audience.admits(&audience(readers)), readers & first & second == readers);
+        let in_channel = (0..4).map(|known| (people(known).with_channel(5), CHANNEL_READERS));
+        (1..8).map(|bits| (people(bits), bits)).chain(in_channel).chain([(Audience::everyone(), u32::MAX)]).collect()
+    }
+
+    #[test]
+    fn derived_text_reaches_only_those_who_may_read_all_its_sources() {
+        for (first, first_readers) in audiences() {
+            for (second, second_readers) in audiences() {
+                let mut derived = Provenance::household(first.clone());
+                derived.derive_from(Source::Summary(1), &Provenance::household(second.clone()));
+                for (readers, in_fact) in audiences() {
+                    let admitted = derived.audience.admits(&readers);
+                    assert!(!admitted || in_fact & first_readers & second_readers == in_fact);
+                    assert!(admitted || !(first.admits(&readers) && second.admits(&readers)));
+                }
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::Result;
 use sqlx::types::Json;
 
-use crate::{Audience, ChunkId, MessageId, Millis, Passage, PassageKind, SpaceId, Store};
+use crate::{Audience, ChunkId, MessageId, Millis, Passage, PassageKind, PersonId, SpaceId, Store};
 
 macro_rules! matches_by {
     ($order:literal) => {
@@ -35,6 +35,8 @@ pub struct Candidate {
     pub message: Option<MessageId>,
     pub thread: String,
     pub time: Millis,
+    /// When a fact ceased to hold.
+    pub until: Option<Millis>,
     pub is_question: bool,
     pub hashes: Vec<u8>,
     pub vector: Option<Vec<u8>>,
@@ -117,14 +119,44 @@ impl Store {
         &self,
         ids: &[ChunkId],
         audiences: &[Audience],
+        withheld_topics: &[String],
         space: Option<SpaceId>,
     ) -> Result<Vec<Candidate>> {
         let query = sqlx::query_as(
-            "SELECT id, kind, message, thread, time, substr(text, -1) IN ('?', '？') AS is_question, hashes, vector
-             FROM chunks LEFT JOIN vectors ON space = ? AND vectors.digest = chunks.digest
-             WHERE id IN (SELECT value FROM json_each(?)) AND audience IN (SELECT value FROM json_each(?))",
+            "SELECT chunks.id, chunks.kind, chunks.message, thread, time, until, hashes, vector,
+                    substr(chunks.text, -1) IN ('?', '？') AS is_question
+             FROM chunks LEFT JOIN vectors ON space = ? AND vectors.digest = chunks.digest LEFT JOIN facts ON facts.id = fact
+             WHERE chunks.id IN (SELECT value FROM json_each(?)) AND chunks.audience IN (SELECT value FROM json_each(?))
+               AND (fact IS NULL OR topic NOT IN (SELECT value FROM json_each(?)))",
         );
-        Ok(query.bind(space).bind(Json(ids)).bind(Json(audiences)).fetch_all(&self.readers).await?)
+        let query = query.bind(space).bind(Json(ids)).bind(Json(audiences)).bind(Json(withheld_topics));
+        Ok(query.fetch_all(&self.readers).await?)
+    }
+
+    /// The chunks of the facts that belong in every prompt, the pinned first: those that were pinned, and the person's
+    /// own that matter most.
+    pub async fn standing_chunks(
+        &self,
+        person: PersonId,
+        audiences: &[Audience],
+        limit: usize,
+    ) -> Result<Vec<ChunkId>> {
+        let query = sqlx::query_scalar(
+            "SELECT (SELECT min(id) FROM chunks WHERE fact = facts.id) FROM facts INDEXED BY facts_standing
+             WHERE (pinned OR score = 5) AND until IS NULL AND state = 'kept' AND (person = ? OR pinned AND shared)
+               AND audience IN (SELECT value FROM json_each(?)) ORDER BY pinned DESC, id DESC LIMIT ?",
+        );
+        Ok(query.bind(person).bind(Json(audiences)).bind(limit as i64).fetch_all(&self.readers).await?)
+    }
+
+    /// The chunks of the newest current facts on a topic or subject, or with `None` on anything.
+    pub async fn fact_chunks(&self, about: Option<&str>, audiences: &[Audience], limit: usize) -> Result<Vec<ChunkId>> {
+        let query = sqlx::query_scalar(
+            "SELECT (SELECT min(id) FROM chunks WHERE fact = facts.id) FROM facts
+             WHERE until IS NULL AND state = 'kept' AND iif(?1 IS NULL, kind <> 'digest', lower(?1) IN (topic, lower(subject)))
+               AND audience IN (SELECT value FROM json_each(?2)) ORDER BY id DESC LIMIT ?3",
+        );
+        Ok(query.bind(about).bind(Json(audiences)).bind(limit as i64).fetch_all(&self.readers).await?)
     }
 
     /// Ids only: what they hold is fetched with an audience.
@@ -140,11 +172,22 @@ impl Store {
         Ok(query.bind(Json(ids)).bind(each_side as i64).fetch_all(&self.readers).await?)
     }
 
-    pub async fn passages(&self, ids: &[ChunkId], audiences: &[Audience]) -> Result<Vec<Passage>> {
+    /// With `audiences` as `None`, every chunk may be seen.
+    pub async fn passages(
+        &self,
+        ids: &[ChunkId],
+        audiences: Option<&[Audience]>,
+        withheld_topics: &[String],
+    ) -> Result<Vec<Passage>> {
         let query = sqlx::query_as(
-            "SELECT id, kind, source, heading, page, text, links, time, audience, origin, sources FROM chunks
-             WHERE id IN (SELECT value FROM json_each(?)) AND audience IN (SELECT value FROM json_each(?))",
+            "SELECT chunks.id, chunks.kind, source, heading, chunks.page, chunks.text, links, time,
+                    chunks.audience, chunks.origin, chunks.sources,
+                    iif(fact IS NULL, NULL, json_object('id', fact, 'person', person, 'name', name, 'until', until)) AS fact_detail
+             FROM chunks LEFT JOIN facts ON facts.id = fact LEFT JOIN people ON people.id = person
+             WHERE chunks.id IN (SELECT value FROM json_each(?1))
+               AND (?2 IS NULL OR chunks.audience IN (SELECT value FROM json_each(?2)))
+               AND (fact IS NULL OR topic NOT IN (SELECT value FROM json_each(?3)))",
         );
-        Ok(query.bind(Json(ids)).bind(Json(audiences)).fetch_all(&self.readers).await?)
+        Ok(query.bind(Json(ids)).bind(audiences.map(Json)).bind(Json(withheld_topics)).fetch_all(&self.readers).await?)
     }
 }

@@ -31,7 +31,9 @@ pub struct Run {
     pub stop_asked: bool,
     pub attempts: u32,
     pub errors: u32,
+    /// Set once it has ended.
     pub outcome: Option<String>,
+    pub state: String,
     pub created_at: Millis,
     #[sqlx(flatten)]
     pub provenance: Provenance,
@@ -80,8 +82,16 @@ impl Store {
         Ok(query.bind(lane).fetch_all(&self.readers).await?)
     }
 
-    pub async fn count_open_runs(&self) -> Result<u64> {
-        Ok(sqlx::query_scalar("SELECT count(*) FROM runs WHERE finished_at IS NULL").fetch_one(&self.readers).await?)
+    pub async fn open_runs_for(&self, caller: PersonId) -> Result<Vec<RunId>> {
+        let query =
+            sqlx::query_scalar("SELECT id FROM runs INDEXED BY runs_open WHERE finished_at IS NULL AND caller = ?");
+        Ok(query.bind(caller).fetch_all(&self.readers).await?)
+    }
+
+    pub async fn count_open_runs(&self, kind: &str) -> Result<u64> {
+        let query =
+            sqlx::query_scalar("SELECT count(*) FROM runs INDEXED BY runs_open WHERE finished_at IS NULL AND kind = ?");
+        Ok(query.bind(kind).fetch_one(&self.readers).await?)
     }
 
     pub async fn count_finished_children(&self, parent: RunId) -> Result<u64> {
@@ -134,7 +144,8 @@ impl Store {
             Wait::Decision(decision) => (None, None, Some(decision)),
         };
         sqlx::query(
-            "UPDATE runs SET state = 'parked', wake_at = ?1, awaits_run = ?2, awaits_decision = ?3,
+            "UPDATE runs SET state = 'parked', wake_at = coalesce(?1, (SELECT expires_at FROM decisions WHERE id = ?3)),
+                             awaits_run = ?2, awaits_decision = ?3,
                              errors = errors + ?4, attempts = attempts - 1 + ?4 WHERE id = ?5",
         )
         .bind(time)
@@ -147,7 +158,7 @@ impl Store {
         Ok(())
     }
 
-    /// Also drops the run's working copies: the steps whose names start with a dot.
+    /// Its steps keep no text, and those whose names start with a dot are dropped.
     pub async fn finish_run(&self, id: RunId, succeeded: bool, outcome: &str) -> Result<()> {
         let mut transaction = self.begin().await?;
         sqlx::query("UPDATE runs SET state = iif(?, 'done', 'failed'), outcome = ?, finished_at = ? WHERE id = ?")
@@ -157,7 +168,10 @@ impl Store {
             .bind(id)
             .execute(&mut *transaction)
             .await?;
-        sqlx::query("DELETE FROM steps WHERE run = ? AND name GLOB '.*'").bind(id).execute(&mut *transaction).await?;
+        let query = sqlx::query(
+            "DELETE FROM steps WHERE run = ?1 AND name GLOB '.*'; UPDATE steps SET output = NULL WHERE run = ?1",
+        );
+        query.bind(id).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 

@@ -38,6 +38,20 @@ impl Store {
         Ok(())
     }
 
+    /// Writes the whole file anew, which is the only way to be sure that no page keeps a trace of removed text.
+    pub async fn scrub(&self) -> Result<()> {
+        sqlx::raw_sql(
+            "DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM chunks);
+             INSERT INTO chunk_terms (chunk_terms) VALUES ('optimize');
+             VACUUM",
+        )
+        .execute(&self.writer)
+        .await?;
+        // A long read holds the log open. Each try waits for it for some seconds.
+        while sqlx::query_scalar("PRAGMA wal_checkpoint(TRUNCATE)").fetch_one(&self.writer).await? {}
+        Ok(())
+    }
+
     async fn changes_made_by(&self, statement: &'static str) -> Result<i64> {
         let mut connection = self.writer.acquire().await?;
         let count = || sqlx::query_scalar::<_, i64>("SELECT total_changes()");

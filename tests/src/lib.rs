@@ -4,6 +4,7 @@
 //! Start with [`scenario`].
 
 pub mod discord;
+mod household;
 pub mod model;
 mod process;
 mod scene;
@@ -11,6 +12,7 @@ mod server;
 mod text;
 mod waiting;
 
+pub use household::pairing_code;
 pub use process::{Outcome, Process};
 pub use scene::{Scene, files_under, public_data, repository, scenario};
 pub use text::{assert_has, assert_lacks, assert_one_sentence, words};

@@ -93,6 +93,12 @@ impl Process {
         input.write_all(text.as_bytes()).expect("matins reads its standard input");
     }
 
+    /// All of standard input, from a thread of its own, since the stand-ins must answer while a long one is read.
+    pub(crate) fn pipes(&mut self, text: &str) {
+        let (mut input, text) = (self.input.take().expect("standard input is open"), text.to_owned());
+        std::thread::spawn(move || input.write_all(text.as_bytes()));
+    }
+
     pub async fn prints(&self, text: &str, times: usize) {
         self.stdout.shows(text, times).await;
     }

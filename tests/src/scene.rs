@@ -46,6 +46,8 @@ pub struct Scene {
     pub owner: Person,
     /// Another member of the server.
     pub guest: Person,
+    /// A third person, who is not in the server at first.
+    pub family: Person,
     other_models: Vec<Model>,
     environment: BTreeMap<String, OsString>,
     serving: Option<Process>,
@@ -65,6 +67,7 @@ impl Scene {
         let mut scene = Self {
             owner: discord.person(discord::OWNER),
             guest: discord.person(discord::GUEST),
+            family: discord.person(discord::FAMILY),
             discord,
             model,
             other_models: Vec::new(),
@@ -143,7 +146,7 @@ impl Scene {
 
     pub async fn run_with_input(&self, arguments: &[&str], input: &str) -> Outcome {
         let mut process = self.start(arguments);
-        process.types(input);
+        process.pipes(input);
         process.finish().await
     }
 

@@ -9,6 +9,9 @@ pub(crate) struct TurnInput {
     pub task: Task,
     /// The earlier turn whose reply this one replaces.
     pub rewrites: Option<RunId>,
+    /// The conversation that this one inherits its settings from.
+    #[serde(default)]
+    pub parent: Option<String>,
     pub destination: String,
     pub reply_to: Option<String>,
 }
@@ -19,6 +22,8 @@ pub(crate) enum Task {
     Answer,
     /// The reply of that turn.
     Summarise(RunId),
+    /// The question of that turn, again.
+    Privately(RunId),
     /// A fixed sentence instead of an answer.
     Tell(String),
     /// The message was the word "stop". The run only records that it was dealt with.

@@ -39,6 +39,10 @@ impl LiveTurns {
         }
     }
 
+    pub(crate) fn is_idle(&self) -> bool {
+        self.all().is_empty()
+    }
+
     fn all(&self) -> MutexGuard<'_, HashMap<String, LiveTurn>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

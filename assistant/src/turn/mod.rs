@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use matins_agent::{AgentError, Watcher};
+use matins_agent::{AgentError, Answering, Watcher};
 use matins_config::say;
 use matins_models::ModelError;
 use matins_outbox::{Kind, Letter};
@@ -24,9 +24,9 @@ use live::Watching;
 use prepare::Prepared;
 use reply::Ending;
 
-use crate::Assistant;
+use crate::{Assistant, Caller};
 
-const KIND: &str = "turn";
+pub(crate) const KIND: &str = "turn";
 
 pub(crate) struct TurnRunner(pub Arc<Assistant>);
 
@@ -102,13 +102,20 @@ impl<'a> Turn<'a> {
         if is_open {
             self.take_in_waiting_messages().await?;
         }
-        let Some(Prepared { prompt, asked, notes }) = self.prepare().await? else { return Ok(Ending::Withdrawn) };
+        let Ok(person) = &self.assistant.person(Caller::Known(self.running.run.caller)) else {
+            return Ok(Ending::Stopped);
+        };
+        let Some(Prepared { prompt, notes, sequel }) = self.prepare(person).await? else {
+            return Ok(Ending::Withdrawn);
+        };
         let Some(prompt) = prompt else { return Ok(Ending::Acknowledged(notes)) };
         let failed = |sentence| Ending::Failed(notes.iter().cloned().chain([sentence]).collect::<Vec<_>>().join("\n"));
-        Ok(match self.assistant.agent.answer(self.running, prompt, watching).await {
+        let zone = self.assistant.zone(person);
+        let answering = Answering { run: self.running, person, zone: &zone, watcher: watching };
+        Ok(match self.assistant.agent.answer(answering, prompt).await {
             Ok(mut answer) => {
                 answer.notes.splice(..0, notes);
-                Ending::Answered { answer, asked }
+                Ending::Answered { answer, sequel, zone }
             }
             Err(AgentError::Model(ModelError::Busy { retry_after, sentence })) => {
                 Ending::Busy { retry_after, sentence }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use matins_agent::{Prompt, Question, Recalled, history_cut};
+use matins_agent::{Fullness, HISTORY_ROWS, Prompt, Question, Recalled, history_cut, usable_summaries};
 use matins_models::Role;
-use matins_store::{Message, MessageId, Provenance, RunId, Source};
+use matins_rag::Asker;
+use matins_store::{Message, MessageId, Person, Provenance, RunId, Source};
 use serde::{Deserialize, Serialize};
 
 use super::{Task, Turn, attachments};
@@ -15,16 +16,26 @@ use crate::Assistant;
 
 const STEP: &str = ".prompt";
 const UPLOAD_EMBEDDING: Duration = Duration::from_millis(500);
-/// More than a history is allowed to hold, so that the excess is seen and cut.
-const HISTORY_ROWS: u32 = 80;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Prepared {
     /// `None` if there is nothing to ask a model.
     pub prompt: Option<Prompt>,
-    pub asked: Vec<MessageId>,
     /// What became of each attachment.
     pub notes: Vec<String>,
+    #[serde(flatten)]
+    pub sequel: Sequel,
+}
+
+/// What is needed once the answer is there.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Sequel {
+    pub asked: Vec<MessageId>,
+    /// The asker has memory that could not be used here.
+    pub withheld: bool,
+    /// It is time to summarise the conversation.
+    pub is_long: bool,
 }
 
 impl Assistant {
@@ -35,13 +46,14 @@ impl Assistant {
 
 impl Turn<'_> {
     /// `None` if what was asked about has been deleted.
-    pub(super) async fn prepare(&self) -> Result<Option<Prepared>> {
+    pub(super) async fn prepare(&self, person: &Person) -> Result<Option<Prepared>> {
         if let Some(prepared) = self.running.output(STEP)? {
             return Ok(Some(prepared));
         }
         let prepared = match self.input.task {
             Task::Summarise(turn) => self.prepare_summary(turn).await?,
-            _ => self.prepare_question().await?,
+            Task::Privately(turn) => self.prepare_question(person, turn).await?,
+            _ => self.prepare_question(person, self.subject).await?,
         };
         if let Some(prepared @ Prepared { prompt: Some(prompt), .. }) = &prepared {
             self.running.finish(STEP, prepared, &prompt.provenance).await?;
@@ -58,20 +70,21 @@ impl Turn<'_> {
         let mut provenance = Provenance::household(self.envelope.provenance.audience.clone());
         provenance.derive_from(Source::Message(reply.id), &reply.provenance);
         Ok(Some(Prepared {
-            prompt: Some(self.assistant.prompts.summary(&reply.content.text, provenance)),
-            asked: Vec::new(),
+            prompt: Some(self.assistant.prompts.get().summary(&reply.content.text, provenance)),
+            sequel: Sequel::default(),
             notes: Vec::new(),
         }))
     }
 
-    async fn prepare_question(&self) -> Result<Option<Prepared>> {
-        let Assistant { store, agent, memory, prompts, .. } = self.assistant;
-        let readers = &self.envelope.provenance.audience;
-        let window = agent.models.window(Role::Main).await;
-        let (mut asked, history) = tokio::try_join!(self.assistant.asked_in(self.subject), self.history(window))?;
-        if asked.is_empty() {
-            return Ok(None);
-        }
+    async fn prepare_question(&self, person: &Person, turn: RunId) -> Result<Option<Prepared>> {
+        let Assistant { store, agent, memory, .. } = self.assistant;
+        let (readers, zone) = (&self.envelope.provenance.audience, self.assistant.zone(person));
+        let channel = self.assistant.channel(self.conversation, self.input.parent.as_deref());
+        let window = agent.models.window(Role::Main, channel.model.as_deref()).await;
+        let mut asked = self.assistant.asked_in(turn).await?;
+        let Some(conversation) = asked.first().map(|message| message.conversation.clone()) else { return Ok(None) };
+        let ((history, is_long), summaries) =
+            tokio::try_join!(self.history(&conversation, turn, window), store.summaries(&conversation))?;
         let mut files = attachments::Read::default();
         for message in &mut asked {
             if files.add(memory, message).await {
@@ -79,7 +92,7 @@ impl Turn<'_> {
             }
         }
         if asked.iter().all(attachments::is_only_uploads) && !files.notes.is_empty() {
-            return Ok(Some(Prepared { prompt: None, asked: Vec::new(), notes: files.notes }));
+            return Ok(Some(Prepared { prompt: None, sequel: Sequel::default(), notes: files.notes }));
         }
         if asked.iter().flat_map(|message| &message.content.attachments).any(|attachment| attachment.receipt.is_some())
         {
@@ -90,40 +103,44 @@ impl Turn<'_> {
             if files.images.is_empty() { attachments::recent_images(&history).await } else { Vec::new() };
 
         let mut in_prompt: HashSet<_> = history.iter().chain(&asked).map(|message| message.id).collect();
-        if self.input.rewrites.is_some() {
-            in_prompt.extend(store.turn_messages(self.subject).await?.iter().map(|message| message.id));
+        for earlier in [turn, self.subject].into_iter().filter(|_| !self.input.is_fresh_question()) {
+            in_prompt.extend(store.turn_messages(earlier).await?.iter().map(|message| message.id));
         }
-        let query: Vec<_> = asked.iter().rev().map(search_words).collect();
-        let hits = memory.recall(&query.join("\n"), readers, &in_prompt).await?;
+        let query = asked.iter().rev().map(search_words).collect::<Vec<_>>().join("\n");
+        let asker = Asker { person: person.id, readers, zone: &zone };
+        let (hits, withheld) = tokio::try_join!(memory.recall(&query, asker, &in_prompt), memory.withholds(asker))?;
 
-        let prompt = prompts.question(Question {
+        let prompt = self.assistant.prompts.get().question(Question {
+            person,
+            channel,
             asked: &asked,
             images: files.images,
             earlier_images,
+            summaries: &usable_summaries(summaries, readers, window),
             history: &history,
             recalled: hits.into_iter().map(|hit| Recalled { passage: hit.passage, close: hit.close }).collect(),
             readers,
             tools: agent.tools.specs(),
-            now: Timestamp::now().to_zoned(agent.zone.clone()),
+            now: Timestamp::now().to_zoned(zone),
             window,
         });
-        Ok(Some(Prepared {
-            prompt: Some(prompt),
-            asked: asked.iter().map(|message| message.id).collect(),
-            notes: files.notes,
-        }))
+        let is_long = is_long && self.input.is_fresh_question();
+        let sequel = Sequel { asked: asked.iter().map(|message| message.id).collect(), withheld, is_long };
+        Ok(Some(Prepared { prompt: Some(prompt), notes: files.notes, sequel }))
     }
 
-    /// Without what was said while fewer people could read the conversation.
-    async fn history(&self, window: usize) -> Result<Vec<Message>> {
+    /// Without what was said while fewer people could read the conversation; and whether it is time to summarise.
+    /// If no summary has come in time, turns are dropped without one, so that a failing model never traps a conversation.
+    async fn history(&self, conversation: &str, turn: RunId, window: usize) -> Result<(Vec<Message>, bool)> {
         let store = &self.assistant.store;
-        let mut history = store.history(self.conversation, self.subject, HISTORY_ROWS).await?;
-        if let Some(cut) = history_cut(&history, window) {
-            store.leave_history_behind(self.conversation, Some(cut)).await?;
+        let mut history = store.history(conversation, turn, HISTORY_ROWS).await?;
+        let is_long = history_cut(&history, window, Fullness::Nearly).is_some();
+        if let Some(cut) = history_cut(&history, window, Fullness::Full) {
+            store.leave_history_behind(conversation, cut).await?;
             history.retain(|message| message.turn > cut);
         }
         history.retain(|message| message.provenance.audience.admits(&self.envelope.provenance.audience));
-        Ok(history)
+        Ok((history, is_long))
     }
 }
 

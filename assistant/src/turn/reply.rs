@@ -3,14 +3,18 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use jiff::tz::TimeZone;
 use matins_agent::{Answer, passage_detail, without_citations};
 use matins_config::say;
+use matins_models::Role;
 use matins_outbox::{Citation, Kind, Letter};
 use matins_scheduler::Outcome;
 use matins_store::{Content, Envelope, MessageId, Millis, NewMessage, Passage, Provenance, Wait};
 
 use super::Turn;
 use super::live::Shown;
+use super::prepare::Sequel;
+use crate::learning::Work;
 
 /// How long after the question a busy model is still waited for.
 const PATIENCE: Duration = Duration::from_secs(60 * 60);
@@ -19,7 +23,8 @@ const STARTER_MARK: &str = "starter-explained";
 pub(super) enum Ending {
     Answered {
         answer: Answer,
-        asked: Vec<MessageId>,
+        sequel: Sequel,
+        zone: TimeZone,
     },
     Busy {
         retry_after: Duration,
@@ -36,8 +41,12 @@ pub(super) enum Ending {
 impl Turn<'_> {
     pub(super) async fn end(&self, ending: Ending, shown: Option<Shown>) -> Result<Outcome> {
         match ending {
-            Ending::Answered { answer, asked } => {
-                self.deliver(answer, &asked).await.map(|()| Outcome::Done("answered"))
+            Ending::Answered { answer, sequel, zone } => {
+                self.deliver(answer, &sequel, &zone).await?;
+                if sequel.is_long {
+                    self.have_summarised().await?;
+                }
+                Ok(Outcome::Done("answered"))
             }
             Ending::Busy { retry_after, .. }
                 if Millis::now().since(self.running.run.created_at) + retry_after < PATIENCE =>
@@ -48,7 +57,7 @@ impl Turn<'_> {
             }
             Ending::Busy { sentence, .. } | Ending::Failed(sentence) => {
                 tracing::warn!(run.id = %self.running.run.id, "no model gave an answer");
-                self.send_without_answer(sentence).await.map(|()| Outcome::Failed("no model gave an answer"))
+                self.send_without_answer(sentence).await.map(|()| Outcome::Failed("no model gave an answer".to_owned()))
             }
             Ending::Acknowledged(sentences) => self.tell(&sentences.join("\n")).await,
             Ending::Stopped => self.send_stopped(shown).await.map(|()| Outcome::Done("stopped")),
@@ -66,17 +75,28 @@ impl Turn<'_> {
         Ok(Outcome::Done("it needed no model"))
     }
 
-    async fn deliver(&self, answer: Answer, asked: &[MessageId]) -> Result<()> {
+    async fn have_summarised(&self) -> Result<()> {
+        let (assistant, run) = (self.assistant, &self.running.run);
+        if assistant.agent.models.is_capable(Role::Fast).await {
+            let model = assistant.channel(self.conversation, self.input.parent.as_deref()).model;
+            let work = Work::Summarise { conversation: self.conversation.to_owned(), turn: run.id, model };
+            let provenance = Provenance::household(run.provenance.audience.clone());
+            assistant.enqueue_work(format!("summary after {}", run.id), run.caller, work, provenance, false).await?;
+        }
+        Ok(())
+    }
+
+    async fn deliver(&self, answer: Answer, sequel: &Sequel, zone: &TimeZone) -> Result<()> {
         let Answer { text, sources, model, by_starter, mut notes, provenance } = answer;
         let store = &self.assistant.store;
         let explains_starter = by_starter && store.mark::<bool>(STARTER_MARK).await?.is_none();
         notes.extend(explains_starter.then(|| say!("turn-starter")));
 
         let numbers: Vec<_> = sources.iter().filter_map(|(number, _)| *number).collect();
-        self.remember(without_citations(&text, &numbers), asked, &provenance).await?;
+        self.remember(without_citations(&text, &numbers), &sequel.asked, &provenance).await?;
         let cite = |(number, passage): (_, Passage)| Citation {
             number,
-            detail: passage_detail(&passage, &self.assistant.agent.zone),
+            detail: passage_detail(&passage, zone),
             kind: passage.kind,
             source: passage.source,
             text: passage.text,
@@ -89,6 +109,8 @@ impl Turn<'_> {
                 sources: sources.into_iter().map(cite).collect(),
                 notes,
                 model: Some(model),
+                offers_privacy: sequel.withheld,
+                question: None,
             },
             provenance,
         )
@@ -130,6 +152,7 @@ impl Turn<'_> {
             conversation: self.conversation.to_owned(),
             external_id: None,
             person: None,
+            link: None,
             chunks: crate::admit::chunks(&self.assistant.memory, &author, text.clone()).await?,
             author,
             content: Content { text, ..Content::default() },

@@ -1,52 +1,68 @@
-//! How letters and search results look on Discord.
+//! How letters, reports and search results look on Discord.
 
+mod report;
 mod split;
 mod tables;
 
 use std::path::{Path, PathBuf};
 
-use matins_assistant::{Citation, Found, PassageKind, excerpt, source_label};
+use matins_assistant::{Block, Citation, Found, PassageKind, Report, excerpt, source_label};
 use matins_config::say;
-use matins_outbox::{Letter, Piece};
+use matins_outbox::{Choice, Letter, Piece};
 use serde_json::{Value, json};
 
-pub(crate) use split::split;
+pub(crate) use report::{View, views};
+use split::split;
 
 use crate::buttons;
 
 const EXCERPT: usize = 240;
+const LONGEST_LABEL: usize = 70;
+const BUTTONS_IN_A_ROW: usize = 5;
+const ROWS: usize = 5;
 /// A preview would make Discord fetch any address that a model was led to write.
 const SUPPRESS_EMBEDS: u32 = 4;
 
 pub(crate) fn pieces(letter: &Letter) -> Vec<Piece> {
     let mut lines = vec![split::with_fences_closed(&tables::make_readable(&letter.text))];
+    lines.extend(letter.question.iter().map(|question| report::text(&question.blocks)));
     lines.extend(source_lines(&letter.sources));
     // Small print is for remarks beside an answer, not for what stands in place of one.
     lines.extend(
         letter.notes.iter().map(|note| if letter.text.is_empty() { note.clone() } else { format!("-# {note}") }),
     );
-    let texts = split(lines.join("\n").trim());
-    let last = texts.len().saturating_sub(1);
-    texts
-        .into_iter()
-        .enumerate()
-        .map(|(at, text)| Piece { text, controls: (at == last).then_some(letter.kind) })
-        .collect()
+    with_buttons(lines.join("\n").trim(), buttons::under(letter))
+}
+
+/// The buttons go under the last message.
+fn with_buttons(text: &str, buttons: Vec<Choice>) -> Vec<Piece> {
+    let mut pieces: Vec<_> = split(text).into_iter().map(|text| Piece { text, buttons: Vec::new() }).collect();
+    pieces.last_mut().into_iter().for_each(|last| last.buttons.clone_from(&buttons));
+    pieces
 }
 
 /// The body of every post and edit. Discord forgets `allowed_mentions` unless each one repeats it.
 pub(crate) fn body(piece: &Piece) -> Value {
+    let button =
+        |it: &Choice| json!({ "type": 2, "style": 2, "custom_id": it.key, "label": excerpt(&it.label, LONGEST_LABEL) });
+    let row = |buttons: &[Choice]| json!({ "type": 1, "components": buttons.iter().map(button).collect::<Value>() });
     json!({
         "content": piece.text,
-        "components": buttons::rows(piece.controls),
+        "components": piece.buttons.chunks(BUTTONS_IN_A_ROW).take(ROWS).map(row).collect::<Value>(),
         "allowed_mentions": { "parse": [], "replied_user": false },
         "flags": SUPPRESS_EMBEDS,
     })
 }
 
-pub(crate) fn hits(hits: &[Found]) -> String {
-    let hit = |hit: &Found| format!("{}\n{}", label(hit.kind, &hit.source, &hit.detail), quote(&hit.text));
-    if hits.is_empty() { say!("search-nothing") } else { hits.iter().map(hit).collect::<Vec<_>>().join("\n") }
+pub(crate) fn hits(hits: &[Found]) -> Report {
+    let hit = |hit: &Found| {
+        [Block::Sentence(label(hit.kind, &hit.source, &hit.detail)), Block::Quote(excerpt(&hit.text, EXCERPT))]
+    };
+    if hits.is_empty() {
+        Report::saying(say!("search-nothing"))
+    } else {
+        Report { blocks: hits.iter().flat_map(hit).collect(), ..Report::default() }
+    }
 }
 
 fn source_lines(sources: &[Citation]) -> Vec<String> {
@@ -55,7 +71,7 @@ fn source_lines(sources: &[Citation]) -> Vec<String> {
         let lead =
             source.number.map_or_else(|| format!("{}:", say!("sources-consulted")), |number| format!("[{number}]"));
         lines.push(format!("-# {lead} {}", label(source.kind, &source.source, &source.detail)));
-        lines.extend(source.quoted.then(|| quote(&source.text)));
+        lines.extend(source.quoted.then(|| report::quote(&excerpt(&source.text, EXCERPT))));
     }
     lines
 }
@@ -65,13 +81,4 @@ fn label(kind: PassageKind, source: &str, detail: &str) -> String {
     let components: Vec<_> = Path::new(source).components().collect();
     let short = PathBuf::from_iter(&components[components.len().saturating_sub(2)..]);
     format!("`{}`", excerpt(&source_label(kind, &short.to_string_lossy(), detail), EXCERPT).replace('`', "'"))
-}
-
-fn quote(text: &str) -> String {
-    let mut quoted = "> ".to_owned();
-    for character in excerpt(text, EXCERPT).chars() {
-        quoted.extend("\\`*_~|#[<>".contains(character).then_some('\\').into_iter().chain([character]));
-    }
-    // An address in a private passage must not be fetched for a preview.
-    quoted.replace("://", "\\://")
 }

@@ -3,13 +3,14 @@
 home-unknown = There is no home folder to keep data in: set MATINS_HOME.
 home-unusable = Cannot use { $path } as the data folder (MATINS_HOME sets another)
 secrets-bad-entry = Entry { $entry } is not of the form NAME=value.
+settings-kept = That edit was not applied, and the last good settings stay in force. { $cause }
+settings-need-restart = The new embedder is used from the next start. The other settings are in force.
 settings-bad-url = expected an address that starts with http:// or https://
 
 ## Conversations
 
 author-matins = Matins
 author-owner = owner
-owner-only = Only this bot's owner can use it.
 ask-empty = There is no question: give it as an argument or on standard input.
 ask-too-long = The question is longer than { $limit } MB: save it as a file and use `matins index`.
 turn-busy = The model is busy, so I will answer here in { $count ->
@@ -22,7 +23,7 @@ turn-offline = I was offline for more than a day and missed { $count ->
        *[other] { $count } messages from you. Ask again if you still want answers.
     }
 turn-crashed = I could not answer because of a fault of my own ({ $cause }); try again, and see the log if it keeps happening.
-turn-starter = This answer is from the built-in starter model, which is small and often wrong. For a better one, set ANTHROPIC_API_KEY or OPENAI_API_KEY, start Ollama, or add a model to matins.toml, then restart Matins.
+turn-starter = This answer is from the built-in starter model, which is small and often wrong. For a better one, set ANTHROPIC_API_KEY or OPENAI_API_KEY, start Ollama, or add a model to matins.toml.
 answer-only-markup = The model kept writing tool calls that could not be read, so try again or choose a model that supports tools.
 answer-out-of-steps = The model was still calling tools after { $count } rounds, so try a narrower question.
 answer-question-shortened = The message was too long for the model, so it did not see the middle of it.
@@ -39,18 +40,18 @@ reply-withheld = This answer came here because it draws on private memory, and o
 stop-done = Stopped.
 stop-nothing = There is nothing to stop.
 clear-done = This conversation starts afresh. What was said can still be searched.
+clear-not-yours = A guest can start afresh only in their own DMs.
+control-not-yours = Only the person who asked can do that.
 control-unknown-reply = I no longer have that reply, so ask again.
 control-question-deleted = The message that this was about has been deleted, so ask again.
 
 ## Memory
 
-remember-done = Remembered.
-remember-known = I already remember that.
-remember-empty = There is nothing to remember: the text is empty.
-remember-too-long = A note holds up to { $limit } characters: save longer text as a file and index it.
 search-bad-limit = The limit must be between 1 and { $limit }.
 search-nothing = Nothing was found.
-source-note = note
+source-fact = fact
+source-fact-since = from { $name }, since { $since }
+source-fact-past = from { $name }, held from { $since } until { $until }
 source-conversation = conversation
 source-page = page { $page }
 sources-cited = Sources
@@ -98,6 +99,8 @@ status-no-embedder = Search is by keyword only.
 status-unread-files = Files that could not be read in full: { $count }. `matins index` on their folder says why.
 status-database-fault = The database cannot be written ({ $cause }), so check the disk; nothing is answered until it can.
 status-open-runs = Turns running or waiting: { $count }.
+status-open-questions = Questions waiting for you: { $count }. `matins approvals` lists them.
+status-unlearned = Messages that no facts have been drawn from yet: { $count }. `matins memory learn` does that now.
 status-replies-waiting = Replies waiting to be sent: { $count }.
 status-replies-refused = Replies that Discord refused: { $count }.
 usage-none = No model was called in the last { $count ->

@@ -17,9 +17,9 @@ model-builtin-unknown = There is no built-in model called { $name }: choose one 
 ## Why there was no answer
 
 model-overflow = This is too long for the model: send less, clear the conversation, or use a model with a larger `context`.
-model-no-key = { $model } needs a key: set { $key } in the data folder's .env file and restart.
+model-no-key = { $model } needs a key: set { $key } in the data folder's .env file.
 model-wants-key = The server for { $model } at { $address } wants a key: put it in the data folder's .env file and name it with `key_env` in matins.toml.
-model-bad-key = The key for { $model } was refused: put a valid one in { $key } and restart.
+model-bad-key = The key for { $model } was refused: put a valid one in { $key }.
 model-forbidden = Access to { $model } was refused: check that the key and its account may use this model.
 model-no-credit = The account for { $model } has no credit left: add some with the provider, or list another model in matins.toml.
 model-unknown =
@@ -56,3 +56,4 @@ model-embedder-name-needed = The [embedder] section of matins.toml needs a `mode
 model-embedder-unreachable = The embedder { $model } does not answer at { $address }, so start it or correct its url in matins.toml.
 model-embedder-refused = The embedder { $model } at { $address } answered { $status }, so check its name, its key and that it makes embeddings.
 model-embedder-confused = The server at { $address } did not give the vectors asked of { $model }, so check the embedder's provider and url in matins.toml.
+model-only-starter = The built-in model is too small for this, so set a key, start Ollama or add a model to matins.toml.

@@ -20,3 +20,5 @@ import-done = Imported { $count ->
         [one] 1 message
        *[other] { $count } messages
     } (already there: { $unchanged }).
+question-how = To answer: matins approvals decide { $id } { $choices }
+question-prompt = Your choice ({ $choices }):

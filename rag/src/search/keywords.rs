@@ -7,7 +7,7 @@ use matins_store::{Audience, ChunkId, Store, Totals};
 
 use super::query::Query;
 use crate::text::language::Language;
-use crate::text::terms::{hash, is_fragment, stem};
+use crate::text::terms::{hash, is_code, is_fragment, stem};
 
 /// How many index entries one search has SQLite rank. It is what keeps a search's time flat as memory grows.
 const BUDGET: u32 = 3000;
@@ -63,10 +63,7 @@ impl Keywords {
             } else {
                 (matches as f32 * chunks / (newest as f32 - oldest.0 as f32 + 1.0)).max(matches as f32)
             };
-            let is_code = !word.is_circumstance
-                && word.folded.len() > 3
-                && word.folded.contains(|character: char| character.is_ascii_digit());
-            let factor = if is_code {
+            let factor = if !word.is_circumstance && is_code(&word.folded) {
                 CODE_IN_COVERAGE
             } else if matches == 0 && is_fragment(&word.folded) {
                 UNKNOWN_FRAGMENT_IN_COVERAGE

@@ -1,7 +1,9 @@
 //! Search: keywords and vectors put candidates forward, and each is then scored in the company of its neighbours.
 
+mod facts;
 mod graph;
 mod keywords;
+mod mentions;
 mod pool;
 mod query;
 mod rank;
@@ -13,7 +15,8 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use jiff::Timestamp;
-use matins_store::{Audience, ChunkId, MessageId, Passage, Totals};
+use jiff::tz::TimeZone;
+use matins_store::{Audience, ChunkId, MessageId, Passage, PersonId, Totals};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use rerank::Reranker;
@@ -39,10 +42,18 @@ pub enum Depth {
 }
 
 #[derive(Clone, Copy)]
+pub struct Asker<'a> {
+    pub person: PersonId,
+    /// Who will see what is found. Only what all of them may read is.
+    pub readers: &'a Audience,
+    /// What "yesterday" is reckoned in.
+    pub zone: &'a TimeZone,
+}
+
+#[derive(Clone, Copy)]
 pub struct Search<'a> {
     pub query: &'a str,
-    /// Only what all of them may read is found.
-    pub readers: &'a Audience,
+    pub asker: Asker<'a>,
     /// Messages whose chunks are left out.
     pub except: &'a HashSet<MessageId>,
     pub limit: usize,
@@ -59,14 +70,15 @@ pub struct Hit {
 }
 
 /// What one search may see.
-struct Scope<'a> {
+struct Scope {
     totals: Vec<Totals>,
     audiences: Vec<Audience>,
     sees_all: bool,
-    except: &'a HashSet<MessageId>,
+    withheld_topics: Vec<String>,
+    except: HashSet<MessageId>,
 }
 
-impl Scope<'_> {
+impl Scope {
     /// `None` spares a query its filter.
     fn filter(&self) -> Option<&[Audience]> {
         (!self.sees_all).then_some(&self.audiences)
@@ -79,16 +91,38 @@ impl Memory {
         self.mending(|| self.search_once(search)).await
     }
 
-    async fn search_once(&self, Search { query, readers, except, limit, depth }: Search<'_>) -> Result<Vec<Hit>> {
+    /// Whether the person has memory that cannot be used before these readers. It says nothing of what that is about.
+    pub async fn withholds(&self, asker: Asker<'_>) -> Result<bool> {
+        let alone = Audience::person(asker.person);
+        let is_withheld = |total: &Totals| total.audience.admits(&alone) && !total.audience.admits(asker.readers);
+        Ok(*asker.readers != alone && self.store.chunk_totals().await?.iter().any(is_withheld))
+    }
+
+    /// The one place that decides what readers may see.
+    async fn scope(&self, readers: &Audience) -> Result<Scope> {
         let totals = self.store.chunk_totals().await?;
         let audiences: Vec<_> =
             totals.iter().map(|total| &total.audience).filter(|audience| audience.admits(readers)).cloned().collect();
-        if audiences.is_empty() || query.trim().is_empty() {
+        let withheld_topics = match readers.only_person() {
+            Some(_) => Vec::new(),
+            None => self.config.get().settings.memory.sensitive_topics.clone(),
+        };
+        Ok(Scope {
+            sees_all: audiences.len() == totals.len(),
+            totals,
+            audiences,
+            withheld_topics,
+            except: HashSet::new(),
+        })
+    }
+
+    async fn search_once(&self, Search { query, asker, except, limit, depth }: Search<'_>) -> Result<Vec<Hit>> {
+        let scope = Scope { except: except.clone(), ..self.scope(asker.readers).await? };
+        if scope.audiences.is_empty() || query.trim().is_empty() {
             return Ok(Vec::new());
         }
-        let scope = Scope { sees_all: audiences.len() == totals.len(), totals, audiences, except };
         let query =
-            Query::read(&self.store, query, self.chunker.usual, &Timestamp::now().to_zoned(self.zone.clone())).await?;
+            Query::read(&self.store, query, self.chunker.usual, &Timestamp::now().to_zoned(asker.zone.clone())).await?;
         let space = self.spaces.serving().filter(|space| space.embedder.is_ready());
         let trust = space.as_ref().map_or(0.0, |space| space.embedder.trust[usize::from(!query.is_english)]);
         let space = space.filter(|_| trust > 0.0);
@@ -143,7 +177,7 @@ impl Memory {
         graph::follow_names(pool, ranked, &passages).await
     }
 
-    async fn hits(&self, ranked: &[Ranked], scope: &Scope<'_>) -> Result<Vec<Hit>> {
+    async fn hits(&self, ranked: &[Ranked], scope: &Scope) -> Result<Vec<Hit>> {
         let mut passages = self.passages(ranked.iter().map(|ranked| ranked.id), scope).await?;
         let best = ranked.first().map_or(1.0, |best| best.score.max(f32::EPSILON));
         let hit = |ranked: &Ranked| {
@@ -152,18 +186,15 @@ impl Memory {
         Ok(ranked.iter().filter_map(hit).collect())
     }
 
-    async fn passages(
-        &self,
-        ids: impl Iterator<Item = ChunkId>,
-        scope: &Scope<'_>,
-    ) -> Result<HashMap<ChunkId, Passage>> {
-        let passages = self.store.passages(&ids.collect::<Vec<_>>(), &scope.audiences).await?;
+    async fn passages(&self, ids: impl Iterator<Item = ChunkId>, scope: &Scope) -> Result<HashMap<ChunkId, Passage>> {
+        let passages =
+            self.store.passages(&ids.collect::<Vec<_>>(), Some(&scope.audiences), &scope.withheld_topics).await?;
         Ok(passages.into_iter().map(|passage| (passage.id, passage)).collect())
     }
 }
 
 /// A fault here leaves the search to its keywords.
-async fn by_meaning(space: Option<&Space>, query: &Query<'_>, scope: &Scope<'_>, limit: usize) -> Option<Nearby> {
+async fn by_meaning(space: Option<&Space>, query: &Query<'_>, scope: &Scope, limit: usize) -> Option<Nearby> {
     let wordings: Vec<_> = query.without_authors.as_deref().into_iter().chain([query.text]).collect();
     space?
         .nearby(&wordings, scope.filter(), limit)

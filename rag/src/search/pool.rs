@@ -18,7 +18,7 @@ const PAUSE_MS: i64 = 30 * 60 * 1000;
 
 pub(super) struct Pool<'a> {
     pub store: &'a Store,
-    pub scope: &'a Scope<'a>,
+    pub scope: &'a Scope,
     pub query: &'a Query<'a>,
     pub keywords: &'a Keywords,
     /// The share of a score that the embedder is trusted with.
@@ -35,6 +35,8 @@ pub(super) struct Member {
     pub kind: PassageKind,
     pub thread: String,
     pub time: Millis,
+    /// When a fact ceased to hold.
+    pub until: Option<Millis>,
     pub is_question: bool,
     pub hashes: Vec<u32>,
     /// Of each of the query's terms.
@@ -46,7 +48,7 @@ pub(super) struct Member {
 impl<'a> Pool<'a> {
     pub(super) fn new(
         store: &'a Store,
-        scope: &'a Scope<'a>,
+        scope: &'a Scope,
         query: &'a Query<'a>,
         keywords: &'a Keywords,
         meaning: Option<(SpaceId, Nearby)>,
@@ -71,9 +73,8 @@ impl<'a> Pool<'a> {
         if new.is_empty() {
             return Ok(());
         }
-        for candidate in
-            self.store.candidates(&new, &self.scope.audiences, self.meaning.as_ref().map(|(space, _)| *space)).await?
-        {
+        let space = self.meaning.as_ref().map(|(space, _)| *space);
+        for candidate in self.store.candidates(&new, &self.scope.audiences, &self.scope.withheld_topics, space).await? {
             if !candidate.message.is_some_and(|message| self.scope.except.contains(&message)) {
                 self.members.insert(candidate.id, self.member(candidate));
             }
@@ -120,12 +121,12 @@ impl<'a> Pool<'a> {
     }
 
     fn member(&self, candidate: Candidate) -> Member {
-        let Candidate { kind, thread, time, is_question, hashes, vector, .. } = candidate;
+        let Candidate { kind, thread, time, until, is_question, hashes, vector, .. } = candidate;
         let hashes: Vec<_> = hashes.as_chunks().0.iter().map(|bytes| u32::from_le_bytes(*bytes)).collect();
         let similarity = self.meaning.as_ref().zip(vector).and_then(|((_, nearby), vector)| {
             let query = if kind.is_talk() { nearby.queries.first() } else { nearby.queries.last() }?;
             Some(((dot(query, &decode(&vector)) - nearby.baseline) / (1.0 - nearby.baseline)).max(0.0))
         });
-        Member { kind, thread, time, is_question, counts: self.keywords.count(&hashes), hashes, similarity }
+        Member { kind, thread, time, until, is_question, counts: self.keywords.count(&hashes), hashes, similarity }
     }
 }

@@ -21,6 +21,8 @@ const JUDGED_SHARE_IN_TALK: f32 = 2.0 / 3.0;
 const JUDGED_SHARE: f32 = 0.25;
 /// Matins' own words are second-hand: they should not outrank what they were made from.
 const REPLY_FACTOR: f32 = 0.8;
+/// A fact that no longer holds counts this much less, unless a time is asked about.
+const ENDED_FACTOR: f32 = 0.8;
 /// Each further passage of one file counts this much less, so that one file does not fill the list.
 const SAME_FILE_FACTOR: f32 = 0.85;
 
@@ -87,6 +89,7 @@ pub(super) fn in_context(pool: &Pool<'_>) -> Vec<Ranked> {
         if matches(id) || answers_a_match || is_all_that_was_asked(pool, member) {
             let score = talk.get(id).map_or(fused[id] + time_bonus(pool, member), |score| score * scale);
             let score = if member.kind == PassageKind::Reply { score * REPLY_FACTOR } else { score };
+            let score = if member.until.is_some() && pool.query.when.is_none() { score * ENDED_FACTOR } else { score };
             ranked.push(Ranked { id: *id, score, close: strength(pool, member) >= CLOSE });
         }
     }
@@ -222,11 +225,9 @@ fn is_all_that_was_asked(pool: &Pool<'_>, member: &Member) -> bool {
 
 /// A file's time is only when it was last saved, which says little of what it is about.
 fn time_bonus(pool: &Pool<'_>, member: &Member) -> f32 {
-    pool.query
-        .when
-        .as_ref()
-        .filter(|_| member.kind != PassageKind::File)
-        .map_or(0.0, |when| NAMED_TIME_BONUS * when.fit(member.time))
+    pool.query.when.as_ref().filter(|_| member.kind != PassageKind::File).map_or(0.0, |when| {
+        NAMED_TIME_BONUS * member.until.map_or(when.fit(member.time), |until| when.overlap(member.time..until))
+    })
 }
 
 fn normalised(mut scores: HashMap<ChunkId, f32>) -> HashMap<ChunkId, f32> {

@@ -59,6 +59,11 @@ impl When {
         (!ranges.is_empty()).then(|| Self { phrase: tokens[at..at + length].join(" "), ranges })
     }
 
+    /// 1 if any of `span` is within the time.
+    pub(super) fn overlap(&self, span: Range<Millis>) -> f32 {
+        f32::from(self.ranges.iter().any(|range| range.start < span.end && span.start < range.end))
+    }
+
     /// 1 within the time, and a half just after it.
     pub(super) fn fit(&self, time: Millis) -> f32 {
         let fit = |range: &Range<Millis>| {

@@ -27,7 +27,7 @@ pub struct ImportReport {
 impl Memory {
     /// `path` is an export or a folder of them. Nothing is imported unless all of it can be read.
     pub async fn import_chat(&self, path: &Path, provenance: &Provenance) -> Result<ImportReport> {
-        let (path, zone, chunker) = (path.to_owned(), self.zone.clone(), self.chunker);
+        let (path, zone, chunker) = (path.to_owned(), self.config.get().settings.timezone.clone(), self.chunker);
         let (sender, mut batches) = mpsc::channel(2);
         let reading = tokio::task::spawn_blocking(move || read(&path, &zone, chunker, &sender));
         let mut report = ImportReport::default();

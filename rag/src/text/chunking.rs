@@ -1,12 +1,15 @@
 //! Cuts text into pieces that fit the embedder's window, and gives each its terms.
 
+use std::collections::HashSet;
+
 use matins_reader::{Form, Section};
 use matins_store::{NewChunk, Passage, PassageKind};
 use sha2::{Digest, Sha256};
 use text_splitter::{ChunkConfig, ChunkSizer, MarkdownSplitter, TextSplitter};
 
 use super::language::Language;
-use super::terms::{author_term, hash, stem, words};
+use super::names::names;
+use super::terms::{author_term, hash, is_code, stem, words};
 
 /// In tokens, with the heading. It leaves a margin in the window of 256, since sizes are estimates.
 const CAPACITY: usize = 236;
@@ -49,12 +52,35 @@ impl Chunker {
         Self { usual: Language::of_code(language) }
     }
 
-    /// For a message, or with no author a note.
+    /// For a message, or with no author a fact.
     pub fn said(self, author: &str, text: &str) -> Vec<NewChunk> {
         pieces(Form::Plain, text, CAPACITY)
             .into_iter()
             .map(|text| self.chunk(PassageKind::Said, "", author, None, text))
             .collect()
+    }
+
+    /// The text's words as search reads them, without those that say nothing by themselves.
+    pub fn telling_words(self, text: &str) -> Vec<String> {
+        let all = words(text);
+        let language = Language::of_words(all.iter().map(String::as_str).take(WORDS_FOR_LANGUAGE), self.usual);
+        all.into_iter().filter(|word| !language.is_function_word(word)).collect()
+    }
+
+    /// The same for a word in any of its forms.
+    pub fn stem(self, word: &str) -> String {
+        stem(word, self.usual)
+    }
+
+    /// Every word of the text, stemmed.
+    pub fn stems(self, text: &str) -> HashSet<String> {
+        words(text).iter().map(|word| self.stem(word)).collect()
+    }
+
+    /// The words of the names and codes in the text, which no rewording changes.
+    pub fn marks(self, text: &str) -> HashSet<String> {
+        let named = names(text, &[]).into_iter().flatten().filter(|word| !self.usual.is_function_word(word));
+        named.chain(words(text).into_iter().filter(|word| is_code(word))).collect()
     }
 
     /// Every chunk is also found by the words of the file's name.

@@ -7,3 +7,4 @@ pub(crate) mod terms;
 
 pub use chunking::Chunker;
 pub(crate) use chunking::embedded_text;
+pub use terms::is_code;

@@ -82,6 +82,11 @@ fn add_pairs(run: &str, script: Script, words: &mut Vec<String>) {
     words.extend(characters[..singles].iter().map(char::to_string));
 }
 
+/// Whether a word is a number or an identifier long enough to stand for one thing.
+pub fn is_code(word: &str) -> bool {
+    word.len() > 3 && word.contains(|character: char| character.is_ascii_digit())
+}
+
 /// Whether the word is one of the overlapping pieces that a script without spaces is cut into.
 pub(crate) fn is_fragment(word: &str) -> bool {
     word.chars().next().and_then(script).is_some_and(|script| script != Script::Spaced)

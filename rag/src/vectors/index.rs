@@ -94,6 +94,15 @@ impl VectorIndex {
         }
     }
 
+    /// Deletes the table with all its old versions, and builds another if there was one.
+    pub(crate) async fn start_afresh(&self) -> Result<()> {
+        let _writing = self.writing.lock().await;
+        let was_there = self.folder.exists();
+        self.save(&Progress::default()).await?;
+        super::space::remove_folder(&self.folder).await?;
+        if was_there { self.write().await } else { Ok(()) }
+    }
+
     async fn query(&self, query: &[f32], audiences: Option<&[Audience]>, limit: usize) -> Result<Vec<(f32, ChunkId)>> {
         let Some(table) = self.table().await? else { return Ok(Vec::new()) };
         let mut search =

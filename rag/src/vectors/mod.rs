@@ -61,6 +61,10 @@ impl Spaces {
         self.outgoing.borrow().clone().or_else(|| self.wanted.clone())
     }
 
+    pub(crate) fn all(&self) -> Vec<Arc<Space>> {
+        self.outgoing.borrow().iter().chain(&self.wanted).cloned().collect()
+    }
+
     /// Call once the wanted space has every vector.
     pub(crate) async fn finish_change(&self) -> Result<()> {
         let (Some(wanted), true) = (&self.wanted, self.outgoing.borrow().is_some()) else { return Ok(()) };

@@ -1,6 +1,7 @@
 //! Measures the built binary, as users reach it. The arguments choose sections; with none, all run.
 
 mod data;
+mod facts;
 mod measure;
 mod quality;
 mod replies;
@@ -13,13 +14,14 @@ use futures::future::LocalBoxFuture;
 async fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let wanted = |section: &str| chosen.is_empty() || chosen.iter().any(|name| name == section);
-    let sections: [(&str, LocalBoxFuture<'_, ()>); 8] = [
+    let sections: [(&str, LocalBoxFuture<'_, ()>); 9] = [
         ("replies", Box::pin(replies::run())),
         ("chat", Box::pin(quality::chat())),
         ("scifact", Box::pin(quality::scifact())),
         ("languages", Box::pin(quality::languages())),
         ("hops", Box::pin(quality::hops())),
         ("scale", Box::pin(scale::run())),
+        ("facts", Box::pin(facts::run())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

@@ -42,6 +42,7 @@ pub enum Fault {
 pub(super) struct Faults {
     pub planned: Vec<(Call, Fault)>,
     pub overruns: usize,
+    pub unlimited: bool,
     counts: HashMap<Call, usize>,
     buckets: HashMap<(Call, Id), Bucket>,
     /// When each injected 429 ends.
@@ -74,7 +75,7 @@ impl Faults {
 
     /// Takes one request from the channel's bucket. Gives the limit headers, or how long to wait.
     pub fn draw(&mut self, call: Call, channel: Id) -> Result<HeaderMap, Duration> {
-        if !matches!(call, Call::Post | Call::Edit) {
+        if self.unlimited || !matches!(call, Call::Post | Call::Edit) {
             return Ok(HeaderMap::new());
         }
         let now = Instant::now();

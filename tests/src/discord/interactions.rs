@@ -10,10 +10,21 @@ use super::rest::{self, Answer, Refusal};
 use super::world::{Message, World, name_of};
 use super::{BOT, GUILD, Id};
 
+use super::{Sight, rules};
+
 const TIME_TO_ACKNOWLEDGE: Duration = Duration::from_secs(3);
+
+pub(super) const COMMAND: u8 = 2;
+pub(super) const CLICK: u8 = 3;
+pub(super) const TYPING: u8 = 4;
+pub(super) const FORM: u8 = 5;
 
 pub(super) struct Pending {
     pub acknowledged: bool,
+    pub user: Id,
+    /// The suggestions or the form that it was answered with.
+    pub offered: Value,
+    kind: u8,
     channel: Id,
     started: Instant,
     clicked: Option<Id>,
@@ -22,12 +33,12 @@ pub(super) struct Pending {
 }
 
 impl World {
-    pub fn begin_interaction(&mut self, user: Id, channel: Id, data: Value, clicked: Option<&Message>) -> Id {
+    pub fn begin_interaction(&mut self, kind: u8, user: Id, channel: Id, data: Value, clicked: Option<&Message>) -> Id {
         let id = self.next_id();
         self.note(format_args!("{} interacts in {channel}: {data}", name_of(user)));
         let permissions = self.bot_permissions(channel).to_string();
         let mut event = json!({
-            "id": id.to_string(), "application_id": BOT.to_string(), "token": token_of(id), "version": 1, "type": 2,
+            "id": id.to_string(), "application_id": BOT.to_string(), "token": token_of(id), "version": 1, "type": kind,
             "data": data, "channel_id": channel.to_string(), "channel": self.channel_payload(channel),
             "locale": "en-GB", "app_permissions": permissions, "entitlements": [], "attachment_size_limit": 10 << 20,
         });
@@ -38,10 +49,19 @@ impl World {
             json!({ "context": 0, "guild_id": GUILD.to_string(), "member": member })
         };
         if let Some(message) = clicked {
-            event = merged(event, json!({ "type": 3, "message": self.fetched_payload(message) }));
+            event = merged(event, json!({ "message": self.fetched_payload(message) }));
         }
         let clicked = clicked.map(|message| message.id);
-        let pending = Pending { acknowledged: false, channel, started: Instant::now(), clicked, original: None };
+        let pending = Pending {
+            acknowledged: false,
+            user,
+            offered: Value::Null,
+            kind,
+            channel,
+            started: Instant::now(),
+            clicked,
+            original: None,
+        };
         self.interactions.insert(id, pending);
         self.dispatch(0, "INTERACTION_CREATE", merged(event, caller));
         id
@@ -57,7 +77,13 @@ impl World {
             return Err(Refusal::violation(404, 10062, "Unknown interaction: three seconds have passed"));
         }
         let (channel, data) = (pending.channel, &body["data"]);
-        let original = match (body["type"].as_u64(), pending.clicked) {
+        if let (Some(8), TYPING) | (Some(9), COMMAND | CLICK) = (body["type"].as_u64(), pending.kind) {
+            rules::offer(data)?;
+            self.sights.push(Sight { channel, only: Some(pending.user), text: data.to_string() });
+            self.interactions.entry(id).and_modify(|it| (it.acknowledged, it.offered) = (true, data.clone()));
+            return Ok(Value::Null);
+        }
+        let original = match (body["type"].as_u64().filter(|_| pending.kind != TYPING), pending.clicked) {
             (Some(4), _) => {
                 let message = self.compose(channel, data)?;
                 self.add_reply(id, message, data)?

@@ -76,7 +76,8 @@ impl World {
         rules::message(body)?;
         let text = visible_text(&body["content"])?;
         let components = items(&body["components"]).to_vec();
-        Ok(Message { id: self.next_id(), channel, author: BOT, text, components, ..Message::default() })
+        let files = std::mem::take(&mut self.uploads);
+        Ok(Message { id: self.next_id(), channel, author: BOT, text, components, files, ..Message::default() })
     }
 
     fn reference(&self, channel: Id, reference: &Value) -> Result<Option<Id>, Refusal> {
@@ -96,8 +97,10 @@ impl World {
         self.check_own(id)?;
         rules::message(body)?;
         let text = body.get("content").filter(|content| !content.is_null()).map(visible_text).transpose()?;
+        let files = std::mem::take(&mut self.uploads);
         self.edit_message(id, |message| {
             message.loading = false;
+            message.files.extend(files);
             if let Some(text) = text {
                 message.text = text;
             }

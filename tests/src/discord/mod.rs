@@ -11,6 +11,7 @@ mod people;
 mod reading;
 mod rest;
 mod rules;
+mod uploads;
 mod world;
 
 use axum::Router;
@@ -20,7 +21,7 @@ pub use faults::{Call, Fault};
 pub use gateway::{Disruption, Sessions};
 pub use people::{Draft, Person};
 pub use reading::{Interaction, Reply};
-pub use world::Message;
+pub use world::{Message, Sight};
 
 use crate::text::string;
 use crate::waiting::{Gate, Watched};
@@ -36,6 +37,8 @@ pub const BOT: Id = 700_000_000_000_000_101;
 pub const OWNER: Id = BOT + 1;
 pub const GUEST: Id = BOT + 2;
 pub const OTHER_BOT: Id = BOT + 3;
+/// Not in the server until a test admits her.
+pub const FAMILY: Id = BOT + 4;
 pub const GUILD: Id = BOT + 100;
 /// `#general`, which every member can see.
 pub const GENERAL: Id = GUILD + 1;
@@ -46,6 +49,7 @@ pub const STUDY: Id = GUILD + 3;
 /// Between the owner and the bot.
 pub const DM: Id = GUILD + 4;
 pub const GUEST_DM: Id = GUILD + 5;
+pub const FAMILY_DM: Id = GUILD + 6;
 
 pub mod permission {
     pub const VIEW_CHANNEL: u64 = 1 << 10;
@@ -125,6 +129,11 @@ impl Discord {
             change(world.channels.get_mut(&id).expect("a known channel"));
             world.announce_channel(id);
         });
+    }
+
+    /// For a test of many turns, which would otherwise mostly wait.
+    pub fn lift_rate_limits(&self) {
+        self.0.change(|world| world.faults.unlimited = true);
     }
 
     /// Discord remembers a nonce for a few minutes only.

@@ -8,9 +8,13 @@ use super::world::{Message, World, id_at};
 use super::{BOT, Discord, Id};
 use crate::text::items;
 
+use super::interactions::{CLICK, COMMAND, FORM, TYPING};
+use super::world::Place;
+use crate::text::string;
+
 pub struct Person {
     discord: Discord,
-    id: Id,
+    pub id: Id,
 }
 
 /// A message that is more than its text.
@@ -75,19 +79,56 @@ impl Person {
             let button = message.live_buttons().find(|button| button["label"] == label);
             let button = button.unwrap_or_else(|| panic!("there is no {label} button on {message}"));
             let data = json!({ "component_type": 2, "custom_id": button["custom_id"] });
-            world.begin_interaction(self.id, message.channel, data, Some(&message))
+            world.begin_interaction(CLICK, self.id, message.channel, data, Some(&message))
         });
         self.discord.acknowledged(id).await
     }
 
     /// Runs a slash command, and gives the reply, which nobody else may be able to see.
     pub async fn runs(&self, channel: Id, name: &str, options: &[(&str, &str)]) -> String {
+        self.begins(channel, name, options).await.private_reply().await
+    }
+
+    /// Runs a slash command, and waits only for it to be acknowledged.
+    pub async fn begins(&self, channel: Id, name: &str, options: &[(&str, &str)]) -> Interaction {
+        self.invokes(COMMAND, channel, name, options).await
+    }
+
+    /// Types the beginning of an option, and gives what is suggested.
+    pub async fn types(&self, channel: Id, name: &str, option: &str, typed: &str) -> Vec<String> {
+        let offered = self.invokes(TYPING, channel, name, &[(option, typed)]).await.offered();
+        items(&offered["choices"]).iter().map(|choice| string(&choice["value"]).to_owned()).collect()
+    }
+
+    /// Clicks a button that opens a form of one field, and submits that.
+    pub async fn fills_in(&self, message: Id, label: &str, text: &str) -> Interaction {
+        let form = self.clicks(message, label).await.offered();
+        let field =
+            json!({ "type": 4, "custom_id": form["components"][0]["components"][0]["custom_id"], "value": text });
+        let data = json!({ "custom_id": form["custom_id"], "components": [{ "type": 1, "components": [field] }] });
+        let id = self.discord.0.change(|world| {
+            let message = world.messages[&message].clone();
+            world.begin_interaction(FORM, self.id, message.channel, data, Some(&message))
+        });
+        self.discord.acknowledged(id).await
+    }
+
+    async fn invokes(&self, kind: u8, channel: Id, name: &str, options: &[(&str, &str)]) -> Interaction {
         self.discord.commands().await;
         let id = self.discord.0.change(|world| {
-            let data = invocation(world, name, options);
-            world.begin_interaction(self.id, channel, data, None)
+            let mut data = invocation(world, name, options);
+            if kind == TYPING {
+                data["options"][0]["focused"] = true.into();
+            }
+            world.begin_interaction(kind, self.id, channel, data, None)
         });
-        self.discord.acknowledged(id).await.private_reply().await
+        self.discord.acknowledged(id).await
+    }
+
+    /// The channel between them and the bot.
+    pub fn dm(&self) -> Id {
+        let is_theirs = |place: &Place| matches!(place, Place::Direct(with) if *with == self.id);
+        self.discord.0.read(|world| *world.channels.iter().find(|(_, it)| is_theirs(&it.place)).expect("a DM").0)
     }
 }
 
@@ -111,9 +152,10 @@ fn invocation(world: &World, name: &str, options: &[(&str, &str)]) -> Value {
     let command = world.commands.iter().find(|command| command["name"] == name);
     let command = command.unwrap_or_else(|| panic!("/{name} is not registered"));
     let option = |(option, value): &(&str, &str)| {
-        let known = items(&command["options"]).iter().any(|known| known["name"] == *option && known["type"] == 3);
-        assert!(known, "/{name} has no text option {option}");
-        json!({ "name": option, "type": 3, "value": value })
+        let known = items(&command["options"]).iter().find(|known| known["name"] == *option);
+        let kind = &known.unwrap_or_else(|| panic!("/{name} has no option {option}"))["type"];
+        let value = if kind == 3 { json!(value) } else { value.parse().expect("a number or a truth value") };
+        json!({ "name": option, "type": kind, "value": value })
     };
     json!({ "id": command["id"], "name": name, "type": 1, "options": options.iter().map(option).collect::<Value>() })
 }

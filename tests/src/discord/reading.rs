@@ -3,6 +3,8 @@
 use super::world::{Message, World};
 use super::{BOT, Discord, Id};
 
+use super::Sight;
+
 /// A finished answer, in as many messages as it took.
 #[derive(Debug)]
 pub struct Reply {
@@ -35,11 +37,28 @@ pub struct Interaction {
 
 impl Interaction {
     pub async fn private_reply(&self) -> String {
-        let answers = |message: &&Message| message.interaction == Some(self.id) && !message.loading;
-        let find = |world: &World| world.messages.values().find(answers).cloned();
-        let reply = self.discord.0.until("a reply to the interaction", find).await;
+        self.private("a reply to the interaction", |_| true).await.text
+    }
+
+    /// Waits for the one of its replies that has this button.
+    pub async fn offering(&self, label: &str) -> Message {
+        self.private(&format!("a reply with a {label} button"), |message| message.has_button(label)).await
+    }
+
+    /// The name and content of what it attached.
+    pub async fn file(&self) -> (String, Vec<u8>) {
+        self.private("a reply with a file", |message| !message.files.is_empty()).await.files.remove(0)
+    }
+
+    pub(super) fn offered(&self) -> serde_json::Value {
+        self.discord.0.read(|world| world.interactions[&self.id].offered.clone())
+    }
+
+    async fn private(&self, what: &str, check: impl Fn(&Message) -> bool) -> Message {
+        let answers = |message: &&Message| message.interaction == Some(self.id) && !message.loading && check(message);
+        let reply = self.discord.0.until(what, |world| world.messages.values().find(answers).cloned()).await;
         assert!(reply.ephemeral, "everyone can see {reply}");
-        reply.text
+        reply
     }
 }
 
@@ -57,6 +76,25 @@ impl Discord {
     pub async fn notice(&self, channel: Id) -> Message {
         let is_notice = |unread: &[&Message]| unread.first()?.buttons().is_empty().then_some(1);
         self.read(channel, "a notice", is_notice).await.parts.remove(0)
+    }
+
+    /// Waits for an unread message with this button, and reads that one alone.
+    pub async fn question(&self, channel: Id, label: &str) -> Message {
+        let find = |world: &World| unread(world, channel).into_iter().find(|it| it.has_button(label)).cloned();
+        let message = self.0.until(&format!("a {label} button in {channel}"), find).await;
+        self.mark_read(std::slice::from_ref(&message));
+        message
+    }
+
+    /// Waits until the message shows this text.
+    pub async fn becomes(&self, id: Id, text: &str) -> Message {
+        let find = |world: &World| world.messages.get(&id).filter(|it| it.text.contains(text)).cloned();
+        self.0.until(&format!("message {id} to show {text:?}"), find).await
+    }
+
+    /// All that the bot has shown anyone, drafts and suggestions too.
+    pub fn sights(&self) -> Vec<Sight> {
+        self.0.read(|world| world.sights.clone())
     }
 
     /// Waits for a finished answer with this text in its last part, and reads everything up to it.

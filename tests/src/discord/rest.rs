@@ -95,8 +95,14 @@ pub(super) async fn serve(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
+    let (headers, body, files) = super::uploads::unpack(headers, body).await;
     let request = Request { method, path: uri.path().replace("%40", "@"), query, headers, body };
-    let respond = || world.change(|world| world.respond(&request));
+    let respond = || {
+        world.change(|world| {
+            world.uploads.clone_from(&files);
+            world.respond(&request)
+        })
+    };
     let Some((call, scope)) = request.call() else { return respond() };
     let fault = world.change(|world| {
         if let Some(left) = world.faults.embargo(call, scope) {
@@ -176,6 +182,10 @@ impl World {
             ("PUT", ["applications", app, "commands"]) if id(app)? == BOT => self.set_commands(&request.json()?),
             ("GET", ["guilds", guild]) if id(guild)? == GUILD => Ok(self.guild(request)),
             ("GET", ["guilds", guild, "members"]) if id(guild)? == GUILD => self.list_members(request),
+            ("GET", ["guilds", guild, "members", user]) if id(guild)? == GUILD => match id(user)? {
+                user if self.members.contains(&user) => Ok(payloads::member(user)),
+                _ => Err(Refusal::new(404, 10007, "Unknown Member")),
+            },
             ("POST", ["interactions", interaction, token, "callback"]) => {
                 self.acknowledge(id(interaction)?, token, &request.json()?)
             }

@@ -70,6 +70,19 @@ fn named_things(things: &[Value]) -> Result<()> {
     Ok(())
 }
 
+/// Suggestions, or a form.
+pub(super) fn offer(data: &Value) -> Result<()> {
+    ensure!(items(&data["choices"]).len() <= 25, "there are more than 25 suggestions");
+    items(&data["choices"]).iter().try_for_each(|choice| length("a suggestion", &choice["name"], 1..=100))?;
+    for field in items(&data["components"]).iter().flat_map(|row| items(&row["components"])) {
+        length("a form's title", &data["title"], 1..=45)?;
+        length("custom_id", &data["custom_id"], 1..=100)?;
+        length("a field's label", &field["label"], 1..=45)?;
+        length("a field's value", &field["value"], 0..=4000)?;
+    }
+    Ok(())
+}
+
 pub(super) fn thread(body: &Value) -> Result<()> {
     let duration = body["auto_archive_duration"].as_u64();
     ensure!(matches!(duration, None | Some(60 | 1440 | 4320 | 10080)), "no such auto_archive_duration");

@@ -14,6 +14,8 @@ use super::permission::{INVITED, VIEW_CHANNEL};
 use super::{BOT, DM, GENERAL, GUEST, GUEST_DM, GUILD, Id, KITCHEN, OTHER_BOT, OWNER, STUDY, portal};
 use crate::text::{items, shortened, string};
 
+use super::{FAMILY, FAMILY_DM};
+
 const EPOCH_MS: i64 = 1_420_070_400_000;
 
 pub(super) struct World {
@@ -26,9 +28,12 @@ pub(super) struct World {
     pub nonces: HashMap<String, Id>,
     pub commands: Vec<Value>,
     pub interactions: HashMap<Id, Pending>,
+    /// The files that came with the request that is being served.
+    pub uploads: Vec<(String, Vec<u8>)>,
     pub gateway: Gateway,
     pub faults: Faults,
     pub violations: Vec<String>,
+    pub sights: Vec<Sight>,
     pub transcript: Vec<String>,
     started: Instant,
     last_id: Id,
@@ -72,6 +77,15 @@ impl Overwrite {
     }
 }
 
+/// Text that the bot showed, if only for a moment.
+#[derive(Clone, Debug)]
+pub struct Sight {
+    pub channel: Id,
+    /// Who saw it, if not everyone in the channel.
+    pub only: Option<Id>,
+    pub text: String,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Message {
     pub id: Id,
@@ -82,6 +96,8 @@ pub struct Message {
     pub edits: usize,
     /// Seen only by the person whose interaction it answers.
     pub ephemeral: bool,
+    /// What the bot attached: each name and content.
+    pub files: Vec<(String, Vec<u8>)>,
     pub(super) components: Vec<Value>,
     pub(super) attachments: Vec<Value>,
     pub(super) forwarded: Option<String>,
@@ -135,15 +151,18 @@ impl World {
                 (STUDY, study),
                 (DM, Channel::new("", Place::Direct(OWNER))),
                 (GUEST_DM, Channel::new("", Place::Direct(GUEST))),
+                (FAMILY_DM, Channel::new("", Place::Direct(FAMILY))),
             ]),
             messages: BTreeMap::new(),
             files: HashMap::new(),
             nonces: HashMap::new(),
             commands: Vec::new(),
             interactions: HashMap::new(),
+            uploads: Vec::new(),
             gateway: Gateway::default(),
             faults: Faults::default(),
             violations: Vec::new(),
+            sights: Vec::new(),
             transcript: Vec::new(),
             started: Instant::now(),
             last_id: 0,
@@ -247,6 +266,12 @@ impl World {
 
     fn announce_message(&mut self, event: &str, id: Id) {
         let message = &self.messages[&id];
+        if message.author == BOT {
+            let only = message.interaction.filter(|_| message.ephemeral).map(|id| self.interactions[&id].user);
+            let files = message.files.iter().map(|(_, content)| String::from_utf8_lossy(content));
+            let text = files.fold(message.text.clone(), |text, file| text + &file);
+            self.sights.push(Sight { channel: message.channel, only, text });
+        }
         if let Some(intent) = self.intent_for(message) {
             self.dispatch(intent, event, self.live_payload(message));
         }
@@ -271,6 +296,7 @@ pub(super) fn name_of(user: Id) -> &'static str {
         BOT => "matins",
         OWNER => "olive",
         GUEST => "gus",
+        FAMILY => "fay",
         _ => "jukebox",
     }
 }

@@ -1,6 +1,6 @@
 //! Who is answered, and where.
 
-use matins_tests::discord::{BOT, DM, GENERAL, GUEST_DM, KITCHEN, OTHER_BOT, permission};
+use matins_tests::discord::{BOT, DM, GENERAL, KITCHEN, OTHER_BOT, permission};
 use matins_tests::{Scene, assert_has, assert_lacks, scenario};
 
 /// Silence cannot be awaited, so a later message is: once it is answered, the earlier ones have had their turn.
@@ -92,12 +92,11 @@ async fn channels_configured_by_id_or_name_need_no_mention() {
 }
 
 #[tokio::test]
-async fn bots_guests_and_passing_talk_are_ignored() {
+async fn bots_and_passing_talk_are_ignored() {
     scenario(async |s| {
         s.serve().await;
         s.discord.person(OTHER_BOT).says(GENERAL, "@matins now playing: silence");
-        s.guest.says(GENERAL, "@matins what does Olive want for her birthday?");
-        s.guest.says(GUEST_DM, "Hello?");
+        s.guest.says(GENERAL, "What does Olive want for her birthday?");
         s.owner.says(GENERAL, "I'll be home late");
         assert_nothing_else_is_answered(s).await;
     })

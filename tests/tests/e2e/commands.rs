@@ -4,7 +4,8 @@ use matins_tests::discord::{Call, DM, Fault, GENERAL};
 use matins_tests::model::{self, Step};
 use matins_tests::{assert_has, assert_lacks, scenario};
 
-const COMMANDS: [&str; 6] = ["clear", "remember", "search", "status", "stop", "usage"];
+const COMMANDS: [&str; 12] =
+    ["channel", "clear", "forget", "me", "memory", "people", "remember", "search", "status", "stop", "usage", "wiki"];
 
 #[tokio::test]
 async fn commands_are_synced_once_and_not_again_while_unchanged() {

@@ -5,16 +5,22 @@ mod amendments;
 mod buttons;
 mod catch_up;
 mod commands;
+mod compaction;
 mod crashes;
 mod delivery;
 mod documents;
+mod facts;
 mod failover;
 mod finding;
 mod folders;
+mod forgetting;
 mod formatting;
 mod gateway;
 mod inputs;
+mod leaks;
 mod memory;
+mod people;
+mod preferences;
 mod privacy;
 mod project;
 mod providers;
@@ -23,7 +29,9 @@ mod starter;
 mod terminal;
 mod tools;
 mod turns;
+mod upgrade;
 mod upkeep;
+mod wiki;
 
 /// Turns `async fn name(s: &mut Scene)` into a test for each protocol, with its model configured.
 macro_rules! for_each_protocol {

@@ -1,0 +1,130 @@
+//! The use cases that every face offers in the same way: a command goes in, and a report comes out.
+
+use anyhow::Result;
+use matins_outbox::{Block, Question};
+use matins_store::{DecisionId, FactId, Standing};
+use matins_wiki::Change;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Assistant, Caller, ChannelEdit, ProfileEdit};
+
+/// Buttons carry these as JSON, so one that is renamed stops working on messages that are already out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    People,
+    Pair {
+        code: String,
+        role: Standing,
+    },
+    /// By name or id. No role revokes them.
+    SetRole {
+        person: String,
+        role: Option<Standing>,
+    },
+    Profile(ProfileEdit),
+    Channel {
+        address: String,
+        parent: Option<String>,
+        edit: ChannelEdit,
+    },
+    Remember {
+        text: String,
+        share: bool,
+    },
+    /// From page 1.
+    Facts(usize),
+    FindFacts(String),
+    Fact(FactId),
+    Edit(FactId, String),
+    End(FactId),
+    Pin(FactId, bool),
+    Share(FactId, bool),
+    Move(FactId, String),
+    Forget(String),
+    ForgetFact(FactId),
+    Export,
+    Learn,
+    Pages,
+    Page(String),
+    History(String),
+    Restore(String, i64),
+    Synthesise,
+    Lint,
+    Questions,
+    Decide(DecisionId, String),
+}
+
+/// It is for the caller's eyes only.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    pub blocks: Vec<Block>,
+    /// What can be done next.
+    pub actions: Vec<Action>,
+    /// Nothing more happens until they are answered.
+    pub questions: Vec<Question>,
+    /// The same for a program to read.
+    pub data: Value,
+    /// The data is the point, and is to be handed over as a file of this name.
+    pub file: Option<String>,
+    /// Some of what was asked could not be done, for this reason.
+    pub failure: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Action {
+    pub label: String,
+    pub command: Command,
+}
+
+impl Report {
+    pub fn saying(sentence: String) -> Self {
+        Self { data: json!({ "result": sentence }), blocks: vec![Block::Sentence(sentence)], ..Self::default() }
+    }
+
+    pub(crate) fn of(blocks: Vec<Block>, data: Value) -> Self {
+        Self { blocks, data, ..Self::default() }
+    }
+
+    pub(crate) fn offer(&mut self, label: String, command: Command) {
+        self.actions.push(Action { label, command });
+    }
+}
+
+impl Assistant {
+    pub async fn command(&self, caller: Caller, command: Command) -> Result<Report> {
+        let person = &self.person(caller)?;
+        self.config().await;
+        match command {
+            Command::People => self.list_people(caller).await,
+            Command::Pair { code, role } => self.pair_by_code(caller, &code, role).await,
+            Command::SetRole { person, role } => self.set_role(caller, &person, role).await,
+            Command::Profile(edit) => self.edit_profile(person, edit).await,
+            Command::Channel { address, parent, edit } => {
+                self.edit_channel(caller, &address, parent.as_deref(), edit).await
+            }
+            Command::Remember { text, share } => self.remember(person, &text, share).await,
+            Command::Facts(page) => self.browse_facts(person, page).await,
+            Command::FindFacts(query) => self.find_facts(person, &query).await,
+            Command::Fact(id) => self.show_fact(person, id).await,
+            Command::Edit(id, text) => self.change_fact(person, id, Change::Edit(text, None)).await,
+            Command::End(id) => self.change_fact(person, id, Change::End).await,
+            Command::Pin(id, pinned) => self.change_fact(person, id, Change::Pin(pinned)).await,
+            Command::Share(id, shared) => self.change_fact(person, id, Change::Share(shared)).await,
+            Command::Move(id, topic) => self.change_fact(person, id, Change::Move(topic)).await,
+            Command::Forget(text) => self.preview_forgetting(person, self.wiki.wish(person, &text).await?, None).await,
+            Command::ForgetFact(id) => self.preview_forgetting_fact(person, id).await,
+            Command::Export => self.export(person).await,
+            Command::Learn => self.learn_now(caller).await,
+            Command::Pages => self.list_pages(person).await,
+            Command::Page(name) => self.read_page(person, &name).await,
+            Command::History(name) => self.page_history(person, &name).await,
+            Command::Restore(name, version) => self.restore_page(person, &name, version).await,
+            Command::Synthesise => self.synthesise(caller).await,
+            Command::Lint => self.lint(caller).await,
+            Command::Questions => self.list_questions(person).await,
+            Command::Decide(id, choice) => self.decide(person, id, &choice).await,
+        }
+    }
+}

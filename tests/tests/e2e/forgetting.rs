@@ -1,0 +1,145 @@
+//! What is forgotten is in no file of the data folder.
+
+use std::path::PathBuf;
+
+use matins_tests::discord::{DM, Draft, FAMILY_DM, GENERAL};
+use matins_tests::model::Step;
+use matins_tests::{Scene, assert_has, assert_lacks, eventually, scenario};
+use serde_json::json;
+
+const MARKER: &str = "Zorblatt";
+
+#[track_caller]
+fn assert_gone(s: &Scene, text: &str) {
+    assert_eq!(s.files_holding(text), Vec::<PathBuf>::new());
+}
+
+#[tokio::test]
+async fn forgetting_previews_and_then_reaches_every_copy() {
+    scenario(async |s| {
+        s.add_settings("context = 4000");
+        s.discord.lift_rate_limits();
+        s.remember("I keep bees").await;
+        s.model.says(r#"{"changes": [], "contradictions": []}"#);
+        s.run(&["memory", "learn"]).await.ok();
+        s.serve().await;
+        s.model.says(&format!("I will keep {MARKER} in mind."));
+        let file = format!("Minutes. {MARKER} owes the club money.");
+        let text = &format!("My friend {MARKER} is moving to Oslo");
+        s.owner
+            .sends(DM, Draft { text, file: Some(("minutes.txt", "text/plain", file.as_bytes())), ..Draft::default() });
+        s.discord.reply(DM).await;
+        let fact =
+            json!({ "text": format!("{MARKER} is moving to Oslo"), "topic": "people", "subject": MARKER, "score": 4 });
+        s.model.says(&json!({ "facts": [fact], "digest": format!("They spoke of {MARKER}.") }).to_string());
+        s.run(&["memory", "learn"]).await.ok();
+
+        s.model.always(|prompt| match &prompt.system {
+            system if system.contains("rewrite a page") && prompt.words().contains("bees") => {
+                Step::says("I keep bees.[^f1]")
+            }
+            system if system.contains("rewrite a page") => {
+                Step::says(&format!("{MARKER} is moving to Oslo soon.[^f2]"))
+            }
+            system if system.contains("oldest turns") => Step::says(&format!("Recap: {MARKER} moves.")),
+            _ => Step::says(&"Fine weather. ".repeat(60)),
+        });
+        s.run(&["wiki", "synthesize"]).await.ok();
+        eventually("a summary", async || {
+            s.owner.says(DM, "How is the weather?");
+            s.discord.reply(DM).await;
+            s.model.last_prompt().history().contains("Recap")
+        })
+        .await;
+        s.index("other.md", "Indexing writes the vectors that wait.").await;
+
+        let preview = s.owner.begins(DM, "forget", &[("text", &MARKER.to_lowercase())]).await.offering("Forget").await;
+        assert_has(&preview.text, "is moving to Oslo");
+        assert_has(&s.search(MARKER).await, MARKER);
+        s.owner.clicks(preview.id, "Forget").await;
+        s.discord.becomes(preview.id, "Forgotten").await;
+
+        assert_gone(s, MARKER);
+        assert_gone(s, "Oslo");
+        assert_eq!(s.facts().await, ["I keep bees"]);
+        s.restart().await;
+        s.owner.says(DM, "Who is moving?");
+        s.discord.reply(DM).await;
+        assert_gone(s, MARKER);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn in_plain_words_it_is_confirmed_in_private_and_the_request_goes_too() {
+    scenario(async |s| {
+        s.remember(&format!("I owe {MARKER} money")).await;
+        s.serve().await;
+        s.model.calls("forget", json!({ "text": MARKER }));
+        s.model.says(&format!("Please confirm that I am to forget {MARKER}."));
+        s.owner.says(GENERAL, &format!("@matins forget about {MARKER}"));
+        s.discord.reply(GENERAL).await;
+        assert_lacks(&s.model.last_prompt().text(), "money");
+
+        let preview = s.discord.question(DM, "Forget").await;
+        s.owner.clicks(preview.id, "Forget").await;
+        s.discord.becomes(preview.id, "Forgotten").await;
+        assert_gone(s, MARKER);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn the_terminal_asks_first() {
+    scenario(async |s| {
+        s.remember(&format!("I owe {MARKER} money")).await;
+        assert_has(&s.run_with_input(&["forget", MARKER], "no\n").await.failed(), "Nothing was changed");
+        assert_eq!(s.facts().await.len(), 1);
+        assert_has(&s.run_with_input(&["forget", MARKER], "yes\n").await.ok(), "Forgotten");
+        assert_gone(s, MARKER);
+        assert_has(&s.run(&["forget", "--yes", MARKER]).await.failed(), "nothing of yours");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn nobody_forgets_or_sees_what_is_someone_elses() {
+    scenario(async |s| {
+        s.remember(&format!("I owe {MARKER} money")).await;
+        s.serve().await;
+        s.pair(&s.family, "family").await;
+        assert_has(&s.family.runs(FAMILY_DM, "forget", &[("text", MARKER)]).await, "nothing of yours");
+        s.converse(&s.family, FAMILY_DM, &format!("I adore {MARKER}")).await;
+
+        assert_lacks(&s.run(&["forget", "--yes", MARKER]).await.ok(), "adore");
+        assert_gone(s, "I owe");
+        assert_has(&s.family.runs(FAMILY_DM, "search", &[("query", MARKER)]).await, "adore");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_file_of_ones_own_is_named_and_left_alone() {
+    scenario(async |s| {
+        s.index("diary.md", &format!("{MARKER} came to tea.")).await;
+        s.remember(&format!("I owe {MARKER} money")).await;
+        assert_has(&s.run(&["forget", "--yes", MARKER]).await.ok(), "diary.md");
+        assert_has(&s.search(MARKER).await, "came to tea");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn conversations_older_than_a_person_keeps_them_are_removed() {
+    scenario(async |s| {
+        s.serve().await;
+        s.owner.sends(DM, Draft { text: &format!("{MARKER} called"), hours_ago: 24 * 9, ..Draft::default() });
+        s.discord.notice(DM).await;
+        s.converse(&s.owner, DM, "My bicycle is turquoise").await;
+
+        assert_has(&s.run(&["me", "--keep", "7 days", "--yes"]).await.ok(), "kept for 7 days");
+        assert_gone(s, MARKER);
+        assert_has(&s.search("bicycle").await, "turquoise");
+    })
+    .await;
+}

@@ -1,0 +1,106 @@
+//! Passwords, keys and card numbers, which are never kept as facts.
+
+use std::sync::LazyLock;
+
+use matins_config::Secrets;
+use regex::Regex;
+
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&[
+        r"(?-u:\b)(?:sk|rk)[-_][A-Za-z0-9_-]{20,}",
+        r"(?-u:\b)(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|npm_|AIza)[A-Za-z0-9_-]{16,}",
+        r"(?-u:\b)(?:AKIA|ASIA)[A-Z0-9]{16}",
+        // A JSON Web Token, or Discord's.
+        r"[A-Za-z0-9_-]{20,}\.[A-Za-z0-9_-]{6,}\.[A-Za-z0-9_-]{20,}",
+        r"-----BEGIN [A-Z ]*PRIVATE KEY",
+        r"://[^/\s:@]+:[^/\s@]+@",
+    ])
+});
+
+/// A word for a secret, and what follows it in the same sentence.
+static NAMED: LazyLock<Regex> = LazyLock::new(|| {
+    let english = "pass ?(?:word|phrase|code)|passwd|pwd|pin|cvv|cvc|(?:api|secret|private|access|recovery)[ _-]?key|\
+                   (?:api|access|auth|bot|bearer)[ _-]?token|client[ _-]secret|(?:seed|recovery) phrase|passwort|kennwort|\
+                   mot de passe|contraseña|wachtwoord";
+    pattern(&[&format!(r"(?i)(?:(?-u:\b)(?:{english})(?-u:\b)|비밀번호|비번|密码|パスワード)((?:[^.!?\n]|[.!?]\S)*)")])
+});
+
+static CARD: LazyLock<Regex> = LazyLock::new(|| pattern(&[r"(?-u:\b)[3-6][0-9]{3}(?:[ -]?[0-9]){11,12}(?-u:\b)"]));
+
+const COPULAS: [&str; 9] = ["is", "was", "ist", "est", "es", "to", "now", ":", "="];
+/// What a person says about a password without giving it.
+const REMARKS: &str =
+    "weak strong long short wrong expired changed safe secret unknown forgotten lost required stored saved";
+
+fn pattern(alternatives: &[&str]) -> Regex {
+    Regex::new(&alternatives.join("|")).expect("a fixed pattern")
+}
+
+pub(crate) fn holds_secret(text: &str, secrets: &Secrets) -> bool {
+    secrets.known().iter().any(|secret| text.contains(secret.expose()))
+        || TOKEN.is_match(text)
+        || NAMED.captures_iter(text).any(|found| gives_value(&found[1]))
+        || CARD.find_iter(text).any(|found| has_check_digit(found.as_str()))
+}
+
+fn gives_value(rest: &str) -> bool {
+    let spaced = rest.replacen(':', " : ", 1).replacen('=', " = ", 1).to_lowercase();
+    let words: Vec<_> = spaced.split_whitespace().collect();
+    let looks_secret = |word: &&str| {
+        let is_date = word.trim_end_matches(',').parse::<jiff::civil::Date>().is_ok();
+        let is_odd = |character: char| character.is_ascii_digit() || "!#$%&*@_\"“`".contains(character);
+        word.len() > 3 && !is_date && word.contains(is_odd)
+    };
+    let Some(at) = words.iter().position(|word| COPULAS.contains(word)) else {
+        return words.iter().take(2).any(looks_secret);
+    };
+    let value: Vec<_> = words[at..].iter().copied().skip_while(|word| COPULAS.contains(word)).collect();
+    let is_placed =
+        |word: &&str| ["in", "on", "at", "under", "behind", "with", "the", "a", "not", "too"].contains(word);
+    let is_remark = |word: &&str| REMARKS.split(' ').any(|remark| remark == word.trim_end_matches(','));
+    match value.first() {
+        Some(first) if is_placed(first) || is_remark(first) => false,
+        Some(_) => words[at] != "to" || value.iter().any(looks_secret),
+        None => false,
+    }
+}
+
+/// Luhn's.
+fn has_check_digit(number: &str) -> bool {
+    let digits = number.chars().rev().filter_map(|character| character.to_digit(10));
+    let weighed = |(at, digit): (usize, u32)| if at % 2 == 1 { 2 * digit % 10 + 2 * digit / 10 } else { digit };
+    digits.enumerate().map(weighed).sum::<u32>() % 10 == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secrets_are_told_from_talk_about_them() {
+        let key = format!("Use sk-{}", "a1B2".repeat(8));
+        for text in [
+            "The wifi password is swordfish",
+            "Her password for the bank is correct horse battery staple.",
+            "password: hunter2",
+            "PIN 4821",
+            "He changed his password to Tr0ub4dor",
+            "The card is 4111 1111 1111 1111",
+            "postgres://admin:tiger@db/home",
+            "와이파이 비밀번호는 abc12345 입니다",
+            &key,
+        ] {
+            assert!(holds_secret(text, &Secrets::default()), "{text}");
+        }
+        for text in [
+            "The wifi password is in the blue notebook",
+            "She uses a password manager. Her cat is Tom.",
+            "His password is weak.",
+            "The rolling pin hangs by the oven",
+            "The parcel number is 4111 1111 1111 1112",
+            "The locker code is 4821",
+        ] {
+            assert!(!holds_secret(text, &Secrets::default()), "{text}");
+        }
+    }
+}
