@@ -104,6 +104,13 @@ CREATE INDEX facts_shared ON facts (audience) WHERE shared;
 CREATE INDEX facts_unreviewed ON facts (person) WHERE NOT reviewed;
 CREATE INDEX facts_standing ON facts (pinned, id) WHERE (pinned OR score = 5) AND until IS NULL AND state = 'kept';
 
+-- Facts that are known to end at a time still to come, by themselves or because another begins.
+CREATE TABLE endings (
+    fact      INTEGER PRIMARY KEY REFERENCES facts ON DELETE CASCADE,
+    until     INTEGER NOT NULL,
+    successor INTEGER REFERENCES facts ON DELETE CASCADE
+) STRICT;
+
 -- Notes become facts, with the same ids and chunks.
 INSERT INTO facts (id, person, kind, topic, text, score, confidence, since, reviewed, run, message, created_at, audience, origin, sources)
 SELECT id, 1, 'note', '', text, 4, 1, created_at, 1, run,

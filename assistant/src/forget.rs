@@ -43,7 +43,7 @@ impl Assistant {
         wish: Wish,
         raised: Option<Raised>,
     ) -> Result<Report> {
-        let plan = self.wiki.plan(person, &wish).await?;
+        let plan = self.plan_forgetting(person, &wish).await?;
         let stays = what_stays(&plan);
         ensure!(
             !plan.is_empty(),
@@ -83,13 +83,19 @@ impl Assistant {
         Ok(Report { questions: vec![question], data, ..Report::default() })
     }
 
+    async fn plan_forgetting(&self, person: &Person, wish: &Wish) -> Result<Plan> {
+        let mut plan = self.wiki.plan(person, wish).await?;
+        plan.is_elsewhere |= person.profile.address.as_ref().is_some_and(|address| plan.needle.is_in(address));
+        Ok(plan)
+    }
+
     /// The last traces go when the question is closed, since that holds the text too.
     pub(crate) async fn forget(&self, run: RunId, person: &Person, wish: &Wish) -> Result<String> {
         self.outbox.amend(run, &Letter::plain(&say!("forget-working"))).await?;
         let _alone = self.background.interrupt().await;
-        let mut plan = self.wiki.plan(person, wish).await?;
+        let mut plan = self.plan_forgetting(person, wish).await?;
         if self.stop_runs_holding(run, person, &plan).await? {
-            plan = self.wiki.plan(person, wish).await?;
+            plan = self.plan_forgetting(person, wish).await?;
         }
         self.erase(person, &plan).await?;
         Ok([say!("forget-done")].into_iter().chain(what_stays(&plan)).collect::<Vec<_>>().join("\n"))
@@ -138,6 +144,9 @@ impl Assistant {
             let goes = |line: &&str| !line.starts_with("#V2") && (is_erased(line) || plan.needle.is_in_json(line));
             std::fs::write(&path, typed.split_inclusive('\n').filter(|line| !goes(line)).collect::<String>())?;
         }
+        if person.profile.address.as_ref().is_some_and(|address| plan.needle.is_in(address)) {
+            self.save_profile(person, &matins_store::Profile { address: None, ..person.profile.clone() }).await?;
+        }
         self.wiki.forget(person, plan).await
     }
 
@@ -183,5 +192,10 @@ impl Assistant {
 fn what_stays(plan: &Plan) -> Vec<String> {
     let files = plan.files.iter().take(EXAMPLES).cloned().collect::<Vec<_>>().join(", ");
     let files = (!plan.files.is_empty()).then(|| say!("forget-files", count = plan.files.len(), files = files));
-    files.into_iter().chain((plan.by_others > 0).then(|| say!("forget-others", count = plan.by_others))).collect()
+    let lingering = (!plan.lingering.is_empty()).then(|| say!("forget-lingering", words = plan.lingering.join(", ")));
+    files
+        .into_iter()
+        .chain(lingering)
+        .chain((plan.by_others > 0).then(|| say!("forget-others", count = plan.by_others)))
+        .collect()
 }

@@ -106,7 +106,7 @@ impl Assistant {
         Ok(say!("profile-keep", count = days))
     }
 
-    async fn save_profile(&self, person: &Person, profile: &Profile) -> Result<()> {
+    pub(crate) async fn save_profile(&self, person: &Person, profile: &Profile) -> Result<()> {
         let _administering = self.administering.lock().await;
         self.store.update_person(person.id, None, None, Some(profile)).await?;
         self.people.set(self.store.people().await?);

@@ -96,6 +96,11 @@ impl Memory {
         Ok(())
     }
 
+    /// For each text, the label that is closest in meaning. `None` if no embedder is ready.
+    pub async fn closest(&self, texts: &[&str], labels: &[&str]) -> Option<Vec<usize>> {
+        self.spaces.closest(texts, labels).await
+    }
+
     pub async fn counts(&self) -> Result<MemoryCounts> {
         self.store.memory_counts(self.spaces.embedded_through().await?).await
     }

@@ -184,6 +184,21 @@ Facts::Disputed(person) => facts!("person = ? AND (disputes IS NOT NULL OR state
         Ok(ids)
     }
 
+    pub async fn plan_ending(&self, fact: FactId, until: Millis, successor: Option<FactId>) -> Result<()> {
+        let query = sqlx::query("INSERT OR REPLACE INTO endings VALUES (?, ?, ?)");
+        query.bind(fact).bind(until).bind(successor).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    pub async fn due_endings(&self, now: Millis) -> Result<Vec<(FactId, Millis, Option<FactId>)>> {
+        Ok(sqlx::query_as("SELECT * FROM endings WHERE until <= ?").bind(now).fetch_all(&self.readers).await?)
+    }
+
+    pub async fn remove_ending(&self, fact: FactId) -> Result<()> {
+        sqlx::query("DELETE FROM endings WHERE fact = ?").bind(fact).execute(&self.writer).await?;
+        Ok(())
+    }
+
     pub async fn mark_reviewed(&self, ids: &[FactId]) -> Result<()> {
         let query = sqlx::query("UPDATE facts SET reviewed = 1 WHERE id IN (SELECT value FROM json_each(?))");
         query.bind(Json(ids)).execute(&self.writer).await?;

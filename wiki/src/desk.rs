@@ -12,6 +12,8 @@ use crate::markup::leads_to;
 use crate::schema::{self, INDEX, JOURNAL, LOG};
 use crate::{HOUSEHOLD, Wiki};
 
+use crate::Topic;
+
 const FACTS_PER_TRANSACTION: usize = 200;
 
 pub(crate) struct Desk<'a> {
@@ -97,6 +99,30 @@ impl<'a> Desk<'a> {
         Ok(())
     }
 
+    /// Gives a sensitive topic to each shared fact that seems to be on one. No model has filed these, and a channel may
+    /// ask at any moment.
+    pub(crate) async fn guard(&self, facts: &mut [Fact]) {
+        let (schema, config, memory) = (self.wiki.schema.get(), self.wiki.config.get(), &self.wiki.memory);
+        let is_sensitive = |topic: &String| config.settings.memory.sensitive_topics.contains(topic);
+        let exposed: Vec<_> = facts.iter_mut().filter(|fact| fact.shared && !is_sensitive(&fact.topic)).collect();
+        if exposed.is_empty() {
+            return;
+        }
+        let (texts, labels): (Vec<_>, Vec<_>) = (
+            exposed.iter().map(|fact| wording(fact)).collect(),
+            schema.topics.iter().map(Topic::description).collect(),
+        );
+        let [text_views, label_views] = [&texts, &labels].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
+        let closest = memory.closest(&text_views, &label_views).await.unwrap_or_default();
+        for (at, (fact, text)) in exposed.into_iter().zip(&texts).enumerate() {
+            let guesses =
+                [Some(schema.guess(text, memory.chunker())), closest.get(at).map(|topic| &schema.topics[*topic])];
+            if let Some(topic) = guesses.into_iter().flatten().find(|topic| is_sensitive(&topic.name)) {
+                fact.topic.clone_from(&topic.name);
+            }
+        }
+    }
+
     pub(crate) async fn save(&self, facts: Vec<Fact>) -> Result<Vec<Option<FactId>>> {
         let (memory, mut ids) = (&self.wiki.memory, Vec::new());
         for facts in facts.chunks(FACTS_PER_TRANSACTION) {
@@ -115,6 +141,7 @@ impl<'a> Desk<'a> {
 
     /// As stored.
     pub(crate) async fn add(&self, mut fact: Fact) -> Result<Fact> {
+        self.guard(std::slice::from_mut(&mut fact)).await;
         self.file(&mut fact)?;
         let id = self.save(vec![fact.clone()]).await?[0].with_context(|| say!("control-question-deleted"))?;
         Ok(Fact { id, ..fact })

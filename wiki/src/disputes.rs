@@ -39,7 +39,9 @@ impl Wiki {
         };
         if let Some(old) = old.filter(|_| ruling == Ruling::Replace) {
             new.pinned |= old.pinned;
-            desk.save(vec![Fact { state: FactState::Wrong, replaced_by: Some(new.id), ..old }]).await?;
+            // The household did believe it, so there it stays as history.
+            let was_wrong = !old.shared;
+            desk.supersede(old, &new, was_wrong).await?;
         }
         desk.save(vec![new]).await?;
         desk.publish().await

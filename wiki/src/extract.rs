@@ -25,6 +25,7 @@ const MESSAGES_AT_ONCE: u32 = 60;
 const REPLY_BYTES: usize = 400;
 const NEWEST_KNOWN: usize = 15;
 const KNOWN_BYTES: usize = 400;
+const DAY: std::time::Duration = std::time::Duration::from_secs(24 * 60 * 60);
 const SEARCHES: usize = 20;
 
 #[derive(Deserialize)]
@@ -33,23 +34,32 @@ struct Extraction {
     digest: Option<String>,
 }
 
+/// Small models put text for numbers and words for nothing, so a field that makes no sense counts as left out.
 #[derive(Deserialize)]
 struct Found {
     text: String,
-    kind: Option<String>,
-    topic: Option<String>,
-    subject: Option<String>,
-    score: f64,
-    confidence: Option<f64>,
-    message: Option<usize>,
-    since: Option<String>,
-    until: Option<String>,
-    replaces: Option<FactId>,
-    contradicts: Option<FactId>,
+    #[serde(flatten)]
+    fields: Value,
 }
 
-/// A fact, and the known one that it takes the place of.
-type Learned = (Fact, Option<FactId>);
+impl Found {
+    fn word(&self, name: &str) -> String {
+        self.fields[name].as_str().unwrap_or_default().trim().to_owned()
+    }
+
+    fn number(&self, name: &str) -> Option<f64> {
+        let value = self.fields[name].get(0).unwrap_or(&self.fields[name]);
+        value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+    }
+}
+
+struct Learned {
+    fact: Fact,
+    /// The known one that it takes the place of, when it begins.
+    replaces: Option<FactId>,
+    /// When it will be over.
+    ends: Option<Millis>,
+}
 
 impl Wiki {
     /// Works through the person's unlearned messages there. A message counts as learned only once its facts are stored.
@@ -115,10 +125,9 @@ impl Wiki {
             ..from_message(last, Fact::stated(person.id, FactKind::Digest, &digest, provenance.clone()))
         };
         let mut desk = Desk::open(self).await?;
-        for (fact, replaces) in
-            learned.into_iter().chain([(digest, None)]).filter(|(fact, _)| self.check(&fact.text).is_ok())
-        {
-            desk.take(fact, replaces).await?;
+        let digest = Learned { fact: digest, replaces: None, ends: None };
+        for learned in learned.into_iter().chain([digest]).filter(|learned| self.check(&learned.fact.text).is_ok()) {
+            desk.take(learned).await?;
         }
         desk.publish().await
     }
@@ -165,15 +174,18 @@ struct Reading<'a> {
 impl Reading<'_> {
     fn read(&self, text: &str) -> Result<(Vec<Learned>, String)> {
         let Extraction { facts, digest } = json_object(text)?;
-        ensure!(facts.iter().all(|found| (1.0..=5.0).contains(&found.score)), "a score is not from 1 to 5");
-        let kept = facts.into_iter().filter(|found| found.score >= LOWEST_KEPT);
+        let is_scored = |found: &Found| found.number("score").is_some_and(|score| (1.0..=5.0).contains(&score));
+        ensure!(facts.iter().all(is_scored), "a score is not from 1 to 5");
+        let kept = facts.iter().filter(|found| found.number("score") >= Some(LOWEST_KEPT));
         Ok((kept.map(|found| self.fact(found)).collect::<Result<_>>()?, digest.unwrap_or_default()))
     }
 
-    fn fact(&self, found: Found) -> Result<Learned> {
-        let number = found.message.or((self.said.len() == 1).then_some(1)).context("a fact has no message number")?;
-        let message = self.said.get(number.wrapping_sub(1)).with_context(|| format!("there is no message {number}"))?;
-        let kind = match found.kind.unwrap_or_default().to_lowercase().as_str() {
+    fn fact(&self, found: &Found) -> Result<Learned> {
+        let numbered = found.number("message").and_then(|number| self.said.get((number as usize).wrapping_sub(1)));
+        let message = numbered
+            .or(self.said.first().filter(|_| self.said.len() == 1))
+            .context("a fact has no valid message number")?;
+        let kind = match found.word("kind").to_lowercase().as_str() {
             "preference" => FactKind::Preference,
             "correction" => FactKind::Correction,
             "plan" => FactKind::Plan,
@@ -181,18 +193,25 @@ impl Reading<'_> {
         };
         let provenance = Provenance { sources: [Source::Message(message.id)].into(), ..self.provenance.clone() };
         let stated = from_message(message, Fact::stated(self.person.id, kind, &found.text, provenance));
-        let since = self.time(found.since.as_deref())?.unwrap_or(stated.since);
-        let until = self.time(found.until.as_deref())?.filter(|until| *until <= stated.since);
-        // What is over, or still to come, says nothing about what holds now.
-        let known = |id: Option<FactId>| {
-            id.filter(|id| until.is_none() && since <= stated.since && self.known.iter().any(|fact| fact.id == *id))
+        let (since, end) = (self.time(&found.word("since")).unwrap_or(stated.since), self.time(&found.word("until")));
+        // Its last day is still part of it.
+        let (until, ends) = match end {
+            Some(end) if end.plus(DAY) > stated.since => (None, Some(end.plus(DAY))),
+            end => (end, None),
         };
-        let (replaces, disputes) = (known(found.replaces), known(found.contradicts));
+        // What is over, or will be, takes the place of nothing.
+        let known = |name| {
+            found
+                .number(name)
+                .map(|id| FactId(id as i64))
+                .filter(|id| end.is_none() && self.known.iter().any(|fact| fact.id == *id))
+        };
+        let disputes = known("contradicts").filter(|_| since <= stated.since);
         let fact = Fact {
-            topic: found.topic.unwrap_or_default(),
-            subject: found.subject.unwrap_or_default(),
-            score: found.score.round() as u8,
-            confidence: found.confidence.filter(|it| (0.0..=1.0).contains(it)).unwrap_or(0.8),
+            topic: found.word("topic"),
+            subject: found.word("subject"),
+            score: found.number("score").unwrap_or_default().round() as u8,
+            confidence: found.number("confidence").filter(|it| (0.0..=1.0).contains(it)).unwrap_or(0.8),
             since: until.map_or(since, |until| since.min(Millis(until.0 - 1))),
             until,
             disputes,
@@ -201,15 +220,13 @@ impl Reading<'_> {
             reviewed: self.provenance.audience.only_person().is_some(),
             ..stated
         };
-        Ok((fact, replaces.filter(|_| disputes.is_none())))
+        Ok(Learned { fact, replaces: known("replaces").filter(|_| disputes.is_none()), ends })
     }
 
     /// A year or a month stands for its first day.
-    fn time(&self, date: Option<&str>) -> Result<Option<Millis>> {
-        let Some(date) = date.map(str::trim).filter(|date| !date.is_empty()) else { return Ok(None) };
-        let day = ["", "-01", "-01-01"].iter().find_map(|rest| format!("{date}{rest}").parse::<Date>().ok());
-        let start = day.context("a date is not YYYY-MM-DD")?.to_zoned(self.zone.clone())?;
-        Ok(Some(Millis(start.timestamp().as_millisecond())))
+    fn time(&self, date: &str) -> Option<Millis> {
+        let day = ["", "-01", "-01-01"].iter().find_map(|rest| format!("{date}{rest}").parse::<Date>().ok())?;
+        Some(Millis(day.to_zoned(self.zone.clone()).ok()?.timestamp().as_millisecond()))
     }
 }
 
@@ -219,7 +236,7 @@ fn from_message(message: &Message, fact: Fact) -> Fact {
 }
 
 impl Desk<'_> {
-    async fn take(&self, fact: Fact, replaces: Option<FactId>) -> Result<()> {
+    async fn take(&self, Learned { fact, replaces, ends }: Learned) -> Result<()> {
         let was_wrong = fact.kind == FactKind::Correction;
         let new = match self.known(&fact).await? {
             Some(known) => known,
@@ -230,9 +247,19 @@ impl Desk<'_> {
                 Fact { id, ..fact }
             }
         };
-        match self.wiki.store.facts(Facts::Ids(replaces.as_slice())).await?.pop() {
-            Some(old) if old.is_current() && old.id != new.id => self.supersede(old, &new, was_wrong).await,
-            _ => Ok(()),
+        let store = &self.wiki.store;
+        if let Some(ends) = ends {
+            store.plan_ending(new.id, ends, None).await?;
+        }
+        match store
+            .facts(Facts::Ids(replaces.as_slice()))
+            .await?
+            .pop()
+            .filter(|old| old.is_current() && old.id != new.id)
+        {
+            Some(old) if new.since > Millis::now() => store.plan_ending(old.id, new.since, Some(new.id)).await,
+            Some(old) => self.succeed(old, &new, was_wrong).await,
+            None => Ok(()),
         }
     }
 }

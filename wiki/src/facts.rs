@@ -52,8 +52,12 @@ impl Wiki {
         let mut desk = Desk::open(self).await?;
         let fact = desk.own_fact(person, id).await?;
         ensure!(fact.is_current() || change == Change::Share(false), say!("fact-not-current", id = id));
-        let changed = desk.change(fact, change).await?;
+        let was_shared = fact.shared;
+        let changed = desk.change(fact.clone(), change).await?;
         desk.publish().await?;
+        if was_shared && !changed.shared && changed.id == id {
+            desk.withdraw(&fact).await?;
+        }
         Ok(changed)
     }
 
@@ -100,6 +104,28 @@ impl Desk<'_> {
         self.save([old].into_iter().chain(pin_passes.then_some(heir)).collect()).await.map(drop)
     }
 
+    /// The same, unless the household would learn of something private from it. Then the person is asked.
+    pub(crate) async fn succeed(&self, old: Fact, new: &Fact, was_wrong: bool) -> Result<()> {
+        if old.shared && !new.shared {
+            return self.save(vec![Fact { disputes: Some(old.id), ..new.clone() }]).await.map(drop);
+        }
+        self.supersede(old, new, was_wrong).await
+    }
+
+    /// Ends the facts whose time was known beforehand and has come.
+    pub(crate) async fn end_what_is_due(&self) -> Result<()> {
+        for (id, until, successor) in self.wiki.store.due_endings(Millis::now()).await? {
+            let successor = self.wiki.store.facts(Facts::Ids(successor.as_slice())).await?.pop();
+            match (self.wiki.store.fact(id).await?.filter(Fact::is_current), successor) {
+                (Some(old), Some(new)) if new.is_current() => self.succeed(old, &new, false).await?,
+                (Some(old), None) => drop(self.save(vec![Fact { until: Some(until), ..old }]).await?),
+                _ => {}
+            }
+            self.wiki.store.remove_ending(id).await?;
+        }
+        Ok(())
+    }
+
     async fn change(&self, mut fact: Fact, change: Change) -> Result<Fact> {
         match change {
             Change::Edit(text, _) if text.trim() == fact.text => return Ok(fact),
@@ -111,6 +137,9 @@ impl Desk<'_> {
                 let person = self.person(fact.person)?;
                 ensure!(!shared || person.is_household(), say!("fact-not-household"));
                 (fact.shared, fact.provenance.audience) = (shared, person.alone());
+                if !fact.reviewed || fact.kind == FactKind::Written {
+                    self.guard(std::slice::from_mut(&mut fact)).await;
+                }
                 self.file(&mut fact)?;
             }
             Change::Move(topic) => {

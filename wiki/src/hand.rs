@@ -115,16 +115,25 @@ impl Desk<'_> {
                     Some(facts) => changes.extend(facts.into_iter().map(|fact| (fact.id, fact))),
                     None if cause == Cause::Hand => {
                         store.remove_claims(folder, &[words]).await?;
-                        new.extend(self.written(page, words, None));
+                        new.extend(self.written(page, words, None).map(|fact| (fact, None)));
                     }
                     None => {}
                 },
                 None if written.get(words).is_some_and(|fact| fact.state == FactState::Kept) => {}
-                None => new.extend(self.written(page, words, cited(line).iter().find_map(|id| on_page.get(id)))),
+                None => {
+                    let earlier = cited(line).iter().find_map(|id| on_page.get(id));
+                    new.extend(self.written(page, words, earlier).map(|fact| (fact, earlier)));
+                }
             }
         }
         store.remove_facts(&dropped).await?;
-        self.save(changes.into_values().chain(new).collect()).await.map(drop)
+        let (mut new, earlier): (Vec<_>, Vec<_>) = new.into_iter().unzip();
+        self.guard(&mut new).await;
+        for (id, earlier) in self.save(new).await?.into_iter().zip(earlier) {
+            let struck = earlier.map(|earlier| changes.entry(earlier.id).or_insert(earlier.clone()));
+            struck.filter(|it| it.state == FactState::Struck).into_iter().for_each(|it| it.replaced_by = id);
+        }
+        self.save(changes.into_values().collect()).await.map(drop)
     }
 
     /// The facts of one of Matins' own lines that has been moved to the page or put back, if the line is still true.
@@ -157,13 +166,22 @@ impl Desk<'_> {
         let stated = Fact::stated(keeper.id, FactKind::Written, words, provenance);
         let fact = Fact { topic, subject, shared, reviewed: true, page: page.to_owned(), ..stated };
         Some(match earlier {
-            Some(earlier) => Fact { pinned: earlier.pinned, score: earlier.score, since: earlier.since, ..fact },
+            Some(earlier) => {
+                let Fact { topic, pinned, score, since, until, message, link, .. } = earlier.clone();
+                Fact { topic, pinned, score, since, until, message, link, ..fact }
+            }
             None => fact,
         })
     }
 }
 
-/// Each with its words.
+/// Each with its words. Code and the head of a table state nothing.
 pub(crate) fn statements(content: &str) -> Vec<(String, &str)> {
-    split_front(content).1.lines().filter(|line| is_statement(line)).map(|line| (words(line), line)).collect()
+    let (lines, mut in_code): (Vec<_>, _) = (split_front(content).1.lines().collect(), false);
+    let is_rule = |line: &&str| line.contains("--") && line.contains('|') && !line.contains(char::is_alphanumeric);
+    let states = |(at, line): &(usize, &&str)| {
+        in_code ^= line.trim_start().starts_with("```");
+        !in_code && is_statement(line) && !lines.get(at + 1).is_some_and(is_rule)
+    };
+    lines.iter().enumerate().filter(states).map(|(_, line)| (words(line), *line)).collect()
 }

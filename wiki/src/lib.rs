@@ -76,7 +76,9 @@ impl Wiki {
 
     /// Picks up hand edits, and writes the pages whose facts have changed.
     pub async fn tend(&self) -> Result<()> {
-        Desk::open(self).await?.publish().await
+        let mut desk = Desk::open(self).await?;
+        desk.end_what_is_due().await?;
+        desk.publish().await
     }
 
     pub fn topics(&self) -> Vec<Topic> {

@@ -70,7 +70,7 @@ impl Wiki {
 fn is_stale(fact: &Fact) -> bool {
     match fact.kind {
         FactKind::Plan => fact.is_current() && Millis::now().since(fact.since) > PLANS_LAST,
-        FactKind::Written => fact.state == FactState::Kept && fact.until.is_some(),
+        FactKind::Written => fact.state == FactState::Kept && fact.until > Some(fact.created_at),
         _ => false,
     }
 }

@@ -102,7 +102,10 @@ pub(crate) fn is_statement(line: &str) -> bool {
 
 /// The front matter and the rest.
 pub(crate) fn split_front(content: &str) -> (&str, &str) {
-    let end = content.strip_prefix("---\n").and_then(|rest| rest.find("\n---\n")).map_or(0, |at| at + 9);
+    let end = content
+        .strip_prefix("---\n")
+        .and_then(|rest| rest.find("\n---\n").map(|at| at + 9).or(rest.ends_with("\n---").then_some(content.len())))
+        .unwrap_or(0);
     content.split_at(end)
 }
 

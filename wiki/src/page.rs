@@ -56,7 +56,14 @@ pub(crate) fn compose(
 
     let mut seen = HashSet::new();
     let ids = sections.iter().flat_map(|section| section.lines()).flat_map(cited).filter(|id| seen.insert(*id));
-    let footnotes: Vec<_> = ids.filter_map(|id| Some(format!("[^f{id}]: {}", style.source(by_id.get(&id)?)))).collect();
+    let standing: HashMap<_, _> =
+        body.lines().filter(|line| is_footnote(line)).filter_map(|line| Some((*cited(line).first()?, line))).collect();
+    let footnote = |fact: &&Fact| {
+        standing
+            .get(&fact.id)
+            .map_or_else(|| format!("[^f{}]: {}", fact.id, style.source(fact)), |line| (*line).to_owned())
+    };
+    let footnotes: Vec<_> = ids.filter_map(|id| by_id.get(&id)).map(footnote).collect();
     sections.push(footnotes.join("\n"));
     sections.retain(|section| !section.is_empty());
     (format!("{front}{}\n", sections.join("\n\n")), added)

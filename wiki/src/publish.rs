@@ -131,7 +131,7 @@ impl Desk<'_> {
         self.write(&parent, &format!("{front}{}\n", lines.join("\n")), Some(Cause::Facts)).await
     }
 
-    fn blank(&self, page: &str) -> String {
+    pub(crate) fn blank(&self, page: &str) -> String {
         let (topic, subject) = self.wiki.schema.get().filing_of(self.local(page));
         let mut letters = topic.chars();
         let capitalised: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();

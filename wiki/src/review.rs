@@ -123,7 +123,7 @@ impl Wiki {
                 continue;
             }
             if is_change && old.since <= new.since {
-                desk.supersede(old, &new, false).await?;
+                desk.succeed(old, &new, false).await?;
             } else {
                 let (old, new) = if old.id < new.id { (old, new) } else { (new, old) };
                 desk.save(vec![Fact { disputes: Some(old.id), ..new }]).await?;

@@ -34,6 +34,12 @@ pub struct Topic {
     pub(crate) named: bool,
 }
 
+impl Topic {
+    pub(crate) fn description(&self) -> String {
+        format!("{}: {}", self.name, self.about)
+    }
+}
+
 impl Schema {
     pub(crate) fn shipped() -> Self {
         Self::parse(SHIPPED).expect("the shipped schema is valid")

@@ -17,17 +17,21 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 
-/// A word for a secret, and what follows it in the same sentence.
+/// A word for a secret, with what comes before and after it in the same sentence.
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    let english = "pass ?(?:word|phrase|code)|passwd|pwd|pin|cvv|cvc|(?:api|secret|private|access|recovery)[ _-]?key|\
-                   (?:api|access|auth|bot|bearer)[ _-]?token|client[ _-]secret|(?:seed|recovery) phrase|passwort|kennwort|\
-                   mot de passe|contraseña|wachtwoord";
-    pattern(&[&format!(r"(?i)(?:(?-u:\b)(?:{english})(?-u:\b)|비밀번호|비번|密码|パスワード)((?:[^.!?\n]|[.!?]\S)*)")])
+    let latin = "pass ?(?:word|phrase|code)|passwd|pwd|pin|cvv|cvc|(?:api|secret|private|access|recovery)[ _-]?key|token|\
+                 client[ _-]secret|(?:seed|recovery) phrase|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord";
+    pattern(&[&format!(
+        r"(?i)(?:(\S+) is (?:[a-z']+ ){{1,2}})?((?-u:\b)(?:{latin})(?-u:\b)|пароль|비밀번호|비번|密码|パスワード)((?:[^.!?\n]|[.!?]\S)*)"
+    )])
 });
-
 static CARD: LazyLock<Regex> = LazyLock::new(|| pattern(&[r"(?-u:\b)[3-6][0-9]{3}(?:[ -]?[0-9]){11,12}(?-u:\b)"]));
 
-const COPULAS: [&str; 9] = ["is", "was", "ist", "est", "es", "to", "now", ":", "="];
+/// These have everyday meanings too, so only a value that looks secret counts.
+const AMBIGUOUS: [&str; 2] = ["pin", "token"];
+/// After one of these, the sentence is about something else.
+const COMPOUNDS: [&str; 6] = ["manager", "policy", "reset", "hint", "book", "app"];
+const COPULAS: [&str; 10] = ["is", "was", "ist", "lautet", "est", "es", "to", "now", ":", "="];
 /// What a person says about a password without giving it.
 const REMARKS: &str =
     "weak strong long short wrong expired changed safe secret unknown forgotten lost required stored saved";
@@ -39,18 +43,24 @@ fn pattern(alternatives: &[&str]) -> Regex {
 pub(crate) fn holds_secret(text: &str, secrets: &Secrets) -> bool {
     secrets.known().iter().any(|secret| text.contains(secret.expose()))
         || TOKEN.is_match(text)
-        || NAMED.captures_iter(text).any(|found| gives_value(&found[1]))
+        || NAMED.captures_iter(text).any(|found| {
+            found.get(1).is_some_and(|before| looks_secret(&before.as_str())) || gives_value(&found[2], &found[3])
+        })
         || CARD.find_iter(text).any(|found| has_check_digit(found.as_str()))
 }
 
-fn gives_value(rest: &str) -> bool {
+fn looks_secret(word: &&str) -> bool {
+    let is_date = word.trim_end_matches(',').parse::<jiff::civil::Date>().is_ok();
+    let is_odd = |character: char| character.is_ascii_digit() || "!#$%&*@_\"“`".contains(character);
+    word.len() > 3 && !is_date && word.contains(is_odd)
+}
+
+fn gives_value(name: &str, rest: &str) -> bool {
     let spaced = rest.replacen(':', " : ", 1).replacen('=', " = ", 1).to_lowercase();
     let words: Vec<_> = spaced.split_whitespace().collect();
-    let looks_secret = |word: &&str| {
-        let is_date = word.trim_end_matches(',').parse::<jiff::civil::Date>().is_ok();
-        let is_odd = |character: char| character.is_ascii_digit() || "!#$%&*@_\"“`".contains(character);
-        word.len() > 3 && !is_date && word.contains(is_odd)
-    };
+    if words.first().is_some_and(|word| COMPOUNDS.contains(word)) {
+        return false;
+    }
     let Some(at) = words.iter().position(|word| COPULAS.contains(word)) else {
         return words.iter().take(2).any(looks_secret);
     };
@@ -60,7 +70,9 @@ fn gives_value(rest: &str) -> bool {
     let is_remark = |word: &&str| REMARKS.split(' ').any(|remark| remark == word.trim_end_matches(','));
     match value.first() {
         Some(first) if is_placed(first) || is_remark(first) => false,
-        Some(_) => words[at] != "to" || value.iter().any(looks_secret),
+        Some(_) => {
+            words[at] != "to" && !AMBIGUOUS.contains(&name.to_lowercase().as_str()) || value.iter().any(looks_secret)
+        }
         None => false,
     }
 }
@@ -88,6 +100,10 @@ mod tests {
             "The card is 4111 1111 1111 1111",
             "postgres://admin:tiger@db/home",
             "와이파이 비밀번호는 abc12345 입니다",
+            "hunter2xyz is my password",
+            "My forge token is 9f8e7d6c5b4a3928",
+            "Mein Passwort lautet Sonnenblume",
+            "Мой пароль qwerty123",
             &key,
         ] {
             assert!(holds_secret(text, &Secrets::default()), "{text}");
@@ -99,6 +115,8 @@ mod tests {
             "The rolling pin hangs by the oven",
             "The parcel number is 4111 1111 1111 1112",
             "The locker code is 4821",
+            "My password manager is Bitwarden",
+            "I wear a pin that is from my grandmother",
         ] {
             assert!(!holds_secret(text, &Secrets::default()), "{text}");
         }

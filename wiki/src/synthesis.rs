@@ -71,13 +71,20 @@ impl Wiki {
             "pages": pages.iter().filter(is_mentioned).take(LINKS_OFFERED).collect::<Vec<_>>(),
         });
         let audience = if folder == HOUSEHOLD { desk.household() } else { working.person.alone() };
+        let speakers: String = desk
+            .people
+            .iter()
+            .filter(|it| facts.values().any(|fact| fact.person == it.id))
+            .map(|it| format!("{} ", it.name))
+            .collect();
         drop(desk);
 
         let origin = facts.values().map(|fact| fact.provenance.origin).max().unwrap_or(Origin::Household);
         let provenance = Provenance { audience, origin, sources: facts.keys().map(|id| Source::Fact(*id)).collect() };
         let step = format!("synthesis {:?} {:?} {}", facts.keys().next(), facts.keys().next_back(), facts.len());
         let task = Task { role: Role::Main, prompt: PROMPT, step, input, provenance: &provenance };
-        let lines = self.ask(working.run, task, |text| checked(text, facts, &pages, self.memory.chunker())).await?;
+        let lines =
+            self.ask(working.run, task, |text| checked(text, facts, &pages, &speakers, self.memory.chunker())).await?;
         self.tended().await?.replace(page, portion, lines).await
     }
 }
@@ -152,7 +159,13 @@ impl Desk<'_> {
 }
 
 /// The lines of a rewrite, or an error that tells the model what is wrong with it.
-fn checked(text: &str, facts: &BTreeMap<FactId, Fact>, pages: &[String], chunker: Chunker) -> Result<Vec<String>> {
+fn checked(
+    text: &str,
+    facts: &BTreeMap<FactId, Fact>,
+    pages: &[String],
+    speakers: &str,
+    chunker: Chunker,
+) -> Result<Vec<String>> {
     let is_wrapping = |line: &&str| line.starts_with("```") || line.starts_with("# ") || is_footnote(line);
     let lines = split_front(text.trim_start()).1.trim().lines().map(str::trim_end).filter(|line| !is_wrapping(line));
     let mut lines: Vec<_> =
@@ -167,12 +180,22 @@ fn checked(text: &str, facts: &BTreeMap<FactId, Fact>, pages: &[String], chunker
         if let Some(unknown) = ids.iter().find(|id| !facts.contains_key(id)) {
             bail!("there is no fact {unknown}");
         }
-        let allowed = chunker.stems(&ids.iter().map(|id| facts[id].text.as_str()).collect::<Vec<_>>().join("\n"));
-        let is_made_up = |word: &String| matins_rag::is_code(word) && !allowed.contains(word);
+        let (sources, own) =
+            (ids.iter().map(|id| crate::desk::wording(&facts[id])).collect::<Vec<_>>().join("\n"), words(line));
+        let allowed = chunker.stems(&format!("{sources} {speakers}"));
+        let is_name = |pair: &[&str]| {
+            pair[1].starts_with(char::is_uppercase) && pair[0].ends_with(|it: char| it.is_alphanumeric() || it == ',')
+        };
+        let spaced: Vec<_> = own.split(' ').collect();
+        let names = spaced.windows(2).filter(|pair| is_name(pair)).map(|pair| pair[1]);
+        let particulars =
+            names.chain(spaced.iter().copied().filter(|word| word.contains(|it: char| it.is_ascii_digit())));
+        let is_made_up = |word: &String| !allowed.contains(&chunker.stem(word));
         ensure!(
-            !chunker.telling_words(&words(line)).iter().any(is_made_up),
-            "a line has a number that its facts lack: {line}"
+            !particulars.flat_map(|word| chunker.telling_words(word)).any(|word| is_made_up(&word)),
+            "a line has a name or a number that its facts lack: {line}"
         );
+        ensure!(is_negated(&own) == is_negated(&sources), "a line adds or drops a negation: {line}");
         ensure!(!line.contains("](") && !line.contains('<'), "a line has a web link or HTML: {line}");
         ids.into_iter().for_each(|id| *said.entry(id).or_default() += &format!("{}\n", words(line)));
     }
@@ -187,4 +210,10 @@ fn checked(text: &str, facts: &BTreeMap<FactId, Fact>, pages: &[String], chunker
         ensure!(2 * own.iter().filter(is_there).count() + 1 >= own.len(), "too little of fact {id} is left");
     }
     Ok(lines)
+}
+
+fn is_negated(text: &str) -> bool {
+    const NEGATIONS: &str = "not no never cannot neither nor without nicht kein keine keinen nie ohne pas jamais nunca não non niet geen не нет 안 못";
+    let text = text.to_lowercase().replace("n't", " not").replace("n’t", " not");
+    text.split(|it: char| !it.is_alphanumeric()).any(|word| NEGATIONS.split(' ').any(|negation| negation == word))
 }

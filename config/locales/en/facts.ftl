@@ -66,6 +66,7 @@ forget-more = …and { $count } more.
 forget-copies = So will my replies that hold it ({ $count }), and its traces in pages, summaries and indexes. Messages on Discord itself stay.
 forget-files = It is also in indexed files ({ $count }), which I do not change: { $files }. Edit or unindex them, then forget it again.
 forget-others = It also comes up in what other people said ({ $count }), which only they can remove.
+forget-lingering = Other things of yours still have these words from it: { $words }. Forget a word to remove those too.
 forget-working = Forgetting…
 forget-done = Forgotten.
 button-forget = Forget

@@ -61,6 +61,17 @@ impl Spaces {
         self.outgoing.borrow().clone().or_else(|| self.wanted.clone())
     }
 
+    /// For each text, the label that is closest in meaning. `None` if no embedder is ready.
+    pub(crate) async fn closest(&self, texts: &[&str], labels: &[&str]) -> Option<Vec<usize>> {
+        let space = self.serving().filter(|space| space.embedder.is_ready())?;
+        let (texts, labels) = (space.embedder.queries(texts).await.ok()?, space.embedder.passages(labels).await.ok()?);
+        let closest = |text: &Vec<f32>| {
+            let likeness = |at: &usize| arithmetic::dot(text, &labels[*at]);
+            (0..labels.len()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        };
+        texts.iter().map(closest).collect()
+    }
+
     pub(crate) fn all(&self) -> Vec<Arc<Space>> {
         self.outgoing.borrow().iter().chain(&self.wanted).cloned().collect()
     }

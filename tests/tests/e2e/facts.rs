@@ -207,3 +207,37 @@ async fn an_export_holds_all_of_ones_own() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn odd_fields_are_passed_over_and_a_change_to_come_waits_for_its_day() {
+    scenario(async |s| {
+s.tell("I live in Berlin").await;
+let odd = json!({ "text": "Olive lives in Berlin", "score": "4", "since": "unknown", "confidence": "high", "message": [1], "replaces": "" });
+s.learn(json!([odd])).await;
+s.tell("In 2099 I move to Lisbon").await;
+s.learn(json!([{ "text": "Olive lives in Lisbon from 2099", "score": 4, "since": "2099-02-01", "replaces": 1 }])).await;
+assert_eq!(s.facts().await.len(), 2);
+
+let database = sqlx::SqlitePool::connect(s.home().join("matins.db").to_str().unwrap()).await.unwrap();
+sqlx::query("UPDATE endings SET until = 1").execute(&database).await.unwrap();
+database.close().await;
+assert_eq!(s.facts().await, ["Olive lives in Lisbon from 2099"]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn something_private_ends_a_shared_fact_only_when_its_person_says_so() {
+    scenario(async |s| {
+        s.run(&["remember", "--share", "I live in Hamburg"]).await.ok();
+        s.tell("I have secretly moved to Wexford").await;
+        s.model
+            .says(&json!({ "facts": [{ "text": "Olive lives in Wexford", "score": 4, "replaces": 1 }] }).to_string());
+        s.model.says(r#"{"changes": [], "contradictions": []}"#);
+        s.run(&["memory", "learn"]).await.ok();
+        assert_lacks(&s.page("household/profile"), "Earlier");
+        s.run(&["approvals", "decide", "1", "replace"]).await.ok();
+        assert_has(&s.page("household/profile"), "Earlier");
+    })
+    .await;
+}

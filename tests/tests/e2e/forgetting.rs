@@ -143,3 +143,49 @@ async fn conversations_older_than_a_person_keeps_them_are_removed() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_fact_that_was_edited_by_hand_still_takes_its_source_along() {
+    scenario(async |s| {
+        s.tell(&format!("My therapist is Dr {MARKER}")).await;
+        s.learn(json!([{ "text": format!("Olive sees Dr {MARKER}"), "topic": "health", "score": 4 }])).await;
+        s.write("data/wiki/owner/health.md", s.page("owner/health").replace(MARKER, &format!("{MARKER} in town")));
+        assert_eq!(s.facts().await.len(), 1);
+        s.run(&["forget", "--yes", "--fact", "2"]).await.ok();
+        assert_gone(s, MARKER);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn forgetting_a_fact_takes_its_restatements_and_names_what_only_shares_a_word() {
+    scenario(async |s| {
+        let id = s.remember("I take sertraline").await;
+        s.tell("As you know, I take sertraline").await;
+        s.tell("Can one drink with sertraline?").await;
+        assert_has(&s.run(&["forget", "--yes", "--fact", &id]).await.ok(), "words from it: sertraline");
+        assert_has(&s.search("sertraline").await, "Can one drink");
+        assert_gone(s, "take sertraline");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn it_is_taken_from_titles_front_matter_deleted_lines_and_settings() {
+    scenario(async |s| {
+        s.write(
+            "data/wiki/owner/notes.md",
+            format!("---\naliases: [{MARKER}]\n---\n# Trip with {MARKER}\n\nTents leak.\nThe password is Snorkel99\n"),
+        );
+        s.run(&["me", "--address", "Captain Zebulon"]).await.ok();
+        s.remember("Will owes me a ladder").await;
+        s.write("data/wiki/owner/notes.md", s.page("owner/notes").replace("The password is Snorkel99\n", ""));
+        for (text, trace) in [(MARKER, MARKER), ("Snorkel99", "Snorkel99"), ("Zebulon", "Zebulon"), ("Will", "ladder")]
+        {
+            s.run(&["forget", "--yes", text]).await.ok();
+            assert_gone(s, trace);
+        }
+        assert_eq!(s.facts().await, ["Tents leak."]);
+    })
+    .await;
+}

@@ -139,6 +139,8 @@ async fn a_shared_fact_reaches_the_household_but_no_guest_and_no_channel_if_it_i
         s.discord.deny(GUEST, KITCHEN, permission::VIEW_CHANNEL);
         s.run(&["remember", "--share", "The spare key is under the heron statue"]).await.ok();
         s.run(&["remember", "--share", "The spare insulin is in the blue cooler"]).await.ok();
+        s.run(&["remember", "--share", "I take sertraline every morning"]).await.ok();
+        s.write("data/wiki/household/Notes.md", "Grandma has a Zolpix prescription.\n");
         s.serve().await;
         s.pair(&s.family, "family").await;
         s.pair(&s.guest, "guest").await;
@@ -153,6 +155,11 @@ async fn a_shared_fact_reaches_the_household_but_no_guest_and_no_channel_if_it_i
             let seen = s.converse(person, channel, question).await.text();
             assert_eq!((seen.contains("heron"), seen.contains("cooler")), (key, insulin), "{seen}");
         }
+        let seen = s
+            .converse(&s.family, KITCHEN, "@matins who takes something every morning, and what has Grandma?")
+            .await
+            .text();
+        assert!(!seen.contains("sertraline") && !seen.contains("Zolpix"), "{seen}");
         let sharing = [("content", "Gus is owed a pony"), ("share", "true")];
         assert_has(&s.guest.runs(GUEST_DM, "remember", &sharing).await, "Only the owner and family");
 

@@ -152,3 +152,49 @@ async fn lint_finds_contradictions_stale_claims_orphans_and_broken_links() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_corrected_line_of_history_stays_history_and_markup_is_no_fact() {
+    scenario(async |s| {
+        let id = s.remember("I live in Berlim").await;
+        s.run(&["memory", "end", &id]).await.ok();
+        let markup = "\n```\nrm -rf build\n```\n\n| Name | Age |\n|---|---|\n";
+        edit(s, "owner/profile", |page| {
+            page.replace("Berlim", "Berlin").replace("outright.", "outright. See my diary.") + markup
+        });
+        s.remember("I speak Welsh").await;
+        assert_eq!(s.facts().await, ["I speak Welsh"]);
+        assert_has(&s.page("owner/profile"), "See my diary.");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_rewrite_that_negates_or_invents_is_rejected() {
+    scenario(async |s| {
+        two_facts(s).await;
+        let before = s.page("owner/profile");
+        for ending in ["I do not own a green Saab.", "I own a green Saab and 3 dogs.", "I own a green Saab with Petra."]
+        {
+            s.model.says(&format!("I was born in Leeds in 1984.[^f1] {ending}[^f2]"));
+        }
+        s.run(&["wiki", "synthesize"]).await.failed();
+        assert_eq!(s.page("owner/profile"), before);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn unsharing_leaves_no_trace_on_the_households_pages() {
+    scenario(async |s| {
+        s.tell("I am seeing Quillon").await;
+        s.learn(json!([{ "text": "Olive is seeing Quillon", "topic": "people", "subject": "Quillon", "score": 4 }]))
+            .await;
+        s.run(&["memory", "share", "1"]).await.ok();
+        s.run(&["memory", "unshare", "1"]).await.ok();
+        assert_lacks(&(s.page("household/log") + &s.page("household/index") + &s.page("household/people")), "Quillon");
+        s.run(&["wiki", "history", "household/people/Quillon"]).await.failed();
+        assert_has(&s.page("owner/people/Quillon"), "is seeing");
+    })
+    .await;
+}

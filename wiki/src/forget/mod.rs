@@ -16,11 +16,14 @@ use serde::{Deserialize, Serialize};
 
 pub use needle::Needle;
 
+use crate::HOUSEHOLD;
+
 use crate::Wiki;
 use crate::desk::wording;
 
 const LONGEST_QUERY: usize = 500;
 const EXPIRED_AT_ONCE: u32 = 2000;
+const MOST_LINGERING: usize = 5;
 const MOST_MENTIONS: usize = 200_000;
 /// How near to the best a fact must come to be meant as well, when it is found by meaning alone.
 const AS_LIKELY: f32 = 0.85;
@@ -45,13 +48,40 @@ pub struct Plan {
     /// What the person can see of it and cannot have removed: indexed files, and a count of what others said.
     pub files: BTreeSet<String>,
     pub by_others: usize,
+    /// Words of the facts that go which other text of the person's still has, the rarest first.
+    pub lingering: Vec<String>,
+    /// It is somewhere that is not listed above, such as a page's title or an earlier version of it.
+    pub is_elsewhere: bool,
     /// All of the above that goes, as other text would name it.
     pub sources: HashSet<Source>,
 }
 
 impl Plan {
+    /// With no words to look for.
+    fn of_sources(chunker: matins_rag::Chunker, sources: HashSet<Source>) -> Self {
+        let (facts, messages, replies, imported, quoting, files, lingering) = Default::default();
+        let needle = Needle::new(chunker, "");
+        Self {
+            needle,
+            facts,
+            messages,
+            replies,
+            imported,
+            quoting,
+            files,
+            by_others: 0,
+            lingering,
+            is_elsewhere: false,
+            sources,
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.facts.is_empty() && self.messages.is_empty() && self.replies.is_empty() && self.imported.is_empty()
+        self.facts.is_empty()
+            && self.messages.is_empty()
+            && self.replies.is_empty()
+            && self.imported.is_empty()
+            && !self.is_elsewhere
     }
 
     /// Whether Matins' own text holds the thing: it has its words, or it was made from what goes and repeats some of that.
@@ -70,14 +100,14 @@ impl Wiki {
     pub async fn wish(&self, person: &Person, query: &str) -> Result<Wish> {
         ensure!(query.chars().count() <= LONGEST_QUERY, say!("forget-too-long", limit = LONGEST_QUERY));
         let needle = Needle::new(self.memory.chunker(), query);
-        ensure!(!needle.phrases.is_empty(), say!("forget-empty"));
+        ensure!(!needle.scans().is_empty(), say!("forget-empty"));
         let mut wish = Wish { query: query.trim().to_owned(), facts: Vec::new() };
         let alone = person.alone();
         let mut mentions = self.memory.mentions(&needle.phrases, MOST_MENTIONS).await?;
         mentions.retain(|passage| passage.provenance.audience.admits(&alone));
         let is_own_fact = |passage: &Passage| passage.fact.as_ref().is_some_and(|fact| fact.person == person.id);
         let is_code = needle.phrases.iter().flatten().any(|word| matins_rag::is_code(word));
-        if !is_code && !mentions.iter().any(is_own_fact) {
+        if !is_code && !needle.phrases.is_empty() && !mentions.iter().any(is_own_fact) {
             let zone = person.zone(&self.config.get().settings.timezone);
             let asker = Asker { person: person.id, readers: &alone, zone: &zone };
             let mut hits = self
@@ -103,6 +133,7 @@ impl Wiki {
             .values()
             .filter(|fact| fact.kind != FactKind::Digest)
             .for_each(|fact| needle.add_fact(&fact.text, &names));
+        wish.facts.iter().filter_map(|id| facts.get(id)).for_each(|fact| needle.add_restatement(&fact.text, &names));
         if needle.phrases.len() > phrases {
             facts = facts_with(&own, &needle, &wish.facts).await?;
         }
@@ -159,8 +190,22 @@ impl Wiki {
 
         let (facts, replies) = (facts.into_values().collect(), self.store.replies_to(&ids).await?);
         let files = files.into_iter().map(|passage| passage.source).collect();
-        let mut plan = Plan { needle, facts, messages, replies, imported, quoting, files, by_others, sources };
+        let mut plan = Plan {
+            needle,
+            facts,
+            messages,
+            replies,
+            imported,
+            quoting,
+            files,
+            by_others,
+            sources,
+            lingering: Vec::new(),
+            is_elsewhere: false,
+        };
         self.follow_into_replies(&mut plan, &alone).await?;
+        plan.lingering = self.lingering(&plan, wish, person).await?;
+        plan.is_elsewhere = plan.is_empty() && self.tended().await?.has_written(person, &plan.needle).await?;
         Ok(plan)
     }
 
@@ -171,17 +216,8 @@ impl Wiki {
         let mut facts = if ids.is_empty() { Vec::new() } else { self.store.facts(Facts::Of(person.id)).await? };
         facts.retain(|fact| is_digest_of(fact, &sources));
         sources.extend(facts.iter().map(|fact| Source::Fact(fact.id)));
-        Ok(Plan {
-            needle: Needle::new(self.memory.chunker(), ""),
-            messages: self.store.messages(&ids).await?,
-            replies: Vec::new(),
-            imported: Vec::new(),
-            quoting: Vec::new(),
-            files: BTreeSet::new(),
-            by_others: 0,
-            facts,
-            sources,
-        })
+        let messages = self.store.messages(&ids).await?;
+        Ok(Plan { messages, facts, ..Plan::of_sources(self.memory.chunker(), sources) })
     }
 
     /// The messages that hold it themselves or in an upload, whoever wrote them; and those uploads.
@@ -199,6 +235,23 @@ impl Wiki {
         let mut messages = self.store.messages(&Vec::from_iter(ids)).await?;
         messages.retain(|message| sure.contains(&message.id) || needle.is_in(&whole_text(message)));
         Ok((messages, uploads.into_iter().map(|(id, _)| id).collect()))
+    }
+
+    /// Removing all that shares one word with a fact would lose too much, so the person is told instead.
+    async fn lingering(&self, plan: &Plan, wish: &Wish, person: &Person) -> Result<Vec<String>> {
+        let meant = plan.facts.iter().filter(|fact| wish.facts.contains(&fact.id));
+        let words: BTreeSet<_> = meant.flat_map(|fact| self.memory.chunker().telling_words(&fact.text)).collect();
+        let mut counted = Vec::new();
+        for word in words.into_iter().filter(|word| !person.name.to_lowercase().contains(word)).take(4 * MOST_LINGERING)
+        {
+            let stays = |it: &&Passage| {
+                it.provenance.audience.admits(&person.alone())
+                    && !it.provenance.sources.iter().any(|source| plan.sources.contains(source))
+            };
+            counted.push((self.memory.mentions(&[vec![word.clone()]], 1000).await?.iter().filter(stays).count(), word));
+        }
+        counted.sort();
+        Ok(counted.into_iter().filter(|(count, _)| *count > 0).take(MOST_LINGERING).map(|(_, word)| word).collect())
     }
 
     /// Adds the replies that repeat it, and those that repeat them.
@@ -229,7 +282,9 @@ impl Wiki {
     /// Removes it from the pages and then from the database, so that a crash in between can be planned again.
     pub async fn forget(&self, person: &Person, plan: &Plan) -> Result<()> {
         let mut desk = self.tended().await?;
-        desk.scrub_pages(person, plan).await?;
+        for folder in [&person.folder, HOUSEHOLD] {
+            desk.scrub_pages(folder, person, plan).await?;
+        }
         let (summaries, letters) = (self.store.all_summaries().await?, self.store.letters_with_text().await?);
         let summaries =
             summaries.iter().filter(|summary| plan.reaches(&summary.text, &summary.provenance, &person.alone()));
@@ -245,7 +300,8 @@ impl Wiki {
         };
         self.memory.mending(|| self.store.erase(&erasure)).await?;
         desk.publish().await?;
-        desk.drop_empty_pages(person, plan).await
+        desk.drop_empty_pages(&person.folder, &plan.needle).await?;
+        desk.drop_empty_pages(HOUSEHOLD, &plan.needle).await
     }
 }
 
@@ -256,7 +312,7 @@ async fn facts_with(own: &[Fact], needle: &Needle, named: &[FactId]) -> Result<B
         let mut found = BTreeMap::new();
         for fact in own.into_iter().rev() {
             let was_corrected =
-                fact.state == FactState::Wrong && fact.replaced_by.is_some_and(|id| found.contains_key(&id));
+                fact.state != FactState::Kept && fact.replaced_by.is_some_and(|id| found.contains_key(&id));
             if named.contains(&fact.id) || was_corrected || needle.is_in(&wording(&fact)) {
                 found.insert(fact.id, fact);
             }

@@ -14,6 +14,8 @@ pub struct Needle {
     pub(super) phrases: Vec<Vec<String>>,
     /// A code is also found inside a longer word.
     literal: Option<String>,
+    /// A name such as Will, which search takes for a word that says nothing. It is matched exactly.
+    name: Option<String>,
     /// Text that was made from what goes, and has one of these words, repeats it.
     pub(super) echoes: HashSet<String>,
 }
@@ -24,7 +26,17 @@ impl Needle {
         words.retain(|word| !FILLERS.contains(&word.as_str()));
         let literal = Some(query.trim().to_lowercase()).filter(|query| is_code(query));
         let echoes = words.iter().cloned().collect();
-        Self { chunker, phrases: Some(words).filter(|words| !words.is_empty()).into_iter().collect(), literal, echoes }
+        let is_name = words.is_empty()
+            && query.trim().len() > 1
+            && query.trim().starts_with(char::is_uppercase)
+            && query.trim().chars().all(char::is_alphabetic);
+        Self {
+            chunker,
+            name: is_name.then(|| query.trim().to_owned()),
+            phrases: Some(words).filter(|words| !words.is_empty()).into_iter().collect(),
+            literal,
+            echoes,
+        }
     }
 
     /// A code in a fact that goes, such as a phone number, gives the fact away wherever it stands.
@@ -42,6 +54,14 @@ impl Needle {
         );
     }
 
+    /// For a fact that was not found by its words: any text that has them all says the same.
+    pub(super) fn add_restatement(&mut self, text: &str, names: &HashSet<String>) {
+        self.phrases.extend(
+            Some(self.chunker.telling_words(text).into_iter().filter(|word| !names.contains(word)).collect::<Vec<_>>())
+                .filter(|words| !words.is_empty()),
+        );
+    }
+
     pub(super) fn add_message(&mut self, text: &str, names: &HashSet<String>) {
         self.echoes.extend(self.chunker.marks(text).into_iter().filter(|word| !names.contains(word)));
     }
@@ -49,12 +69,16 @@ impl Needle {
     /// What a scan of raw text has to look for.
     pub(super) fn scans(&self) -> Vec<&str> {
         let longest = self.phrases.iter().filter_map(|words| words.iter().max_by_key(|word| word.len()));
-        longest.chain(&self.literal).map(String::as_str).collect()
+        longest.chain(&self.literal).chain(&self.name).map(String::as_str).collect()
     }
 
     pub fn is_in(&self, text: &str) -> bool {
         let stems = self.chunker.stems(text);
         self.phrases.iter().any(|words| words.iter().all(|word| stems.contains(&self.chunker.stem(word))))
+            || self
+                .name
+                .as_ref()
+                .is_some_and(|name| text.split(|it: char| !it.is_alphanumeric()).any(|word| word == name))
             || self.literal.as_ref().is_some_and(|literal| text.to_lowercase().contains(literal))
     }
 
