@@ -106,3 +106,13 @@ fetch_test_models() (
         "$matins" fetch-models --deep
     done
 )
+
+# MCP's reference servers and client, and Claude Code, in a folder of their own.
+fetch_test_programs() {
+    local folder=$CARGO_TARGET_DIR/npm
+    has npm || if [[ $OSTYPE == darwin* ]]; then set_up node; else set_up nodejs npm; fi
+    mkdir -p "$folder"
+    cp "$root"/tests/npm/* "$folder"
+    cmp -s "$folder/package-lock.json" "$folder/installed" && return
+    (cd "$folder" && npm ci --no-audit --no-fund >&2 && cp package-lock.json installed)
+}

@@ -29,6 +29,7 @@ pub struct Compaction<'a> {
     pub models: &'a Models,
     pub prompts: &'a Prompts,
     pub run: RunId,
+    pub person: &'a matins_store::Person,
     pub conversation: &'a str,
     pub readers: &'a Audience,
     /// Of the model that answers there.
@@ -48,6 +49,7 @@ impl Compaction<'_> {
         let through = history_cut(&history, self.window, Fullness::Nearly).unwrap_or(already_cut);
         let mut messages = self.store.unsummarised(self.conversation, through, MESSAGES_SUMMARISED).await?;
         messages.retain(|message| message.provenance.audience.admits(self.readers));
+        crate::quarantine::quarantine(&mut messages, self.person);
         let Some(first) = messages.first() else { return Ok(()) };
 
         let mut provenance = Provenance::household(self.readers.clone());

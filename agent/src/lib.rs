@@ -8,11 +8,15 @@ mod instructions;
 mod markup;
 mod overflow;
 mod prompt;
+mod quarantine;
+mod roles;
 mod transcript;
 
-pub use answer::{Agent, AgentError, Answer, Answering, Watcher};
+pub use answer::{Agent, AgentError, Answer, Answering, Watcher, receipts};
 pub use citations::without_citations;
 pub use compaction::{Compaction, usable_summaries};
 pub use instructions::Prompts;
-pub use prompt::{Prompt, Question, Recalled, passage_detail};
+pub use prompt::{Prompt, Question, Recalled, labelled, passage_detail};
+pub use quarantine::{is_quarantined, quarantine_earlier, worth_recalling};
+pub use roles::role_for;
 pub use transcript::{Fullness, HISTORY_ROWS, history_cut, render_content};

@@ -33,7 +33,8 @@ pub(crate) fn safe_prefix<'a>(text: &'a str, tools: &[&str]) -> &'a str {
     text[..[find_opener(text), partial, suspect].into_iter().flatten().min().unwrap_or(text.len())].trim_end()
 }
 
-/// Separates a finished reply from its markup. Without an opener, text counts as a call only if it names one of `tools`.
+/// Separates a finished reply from its markup. Without an opener, text counts as a call only if it names one of
+/// `tools`.
 pub(crate) fn read<'a>(text: &'a str, tools: &[&str]) -> Reading<'a> {
     let text = after_thinking(text).trim_end();
     let bare = suspect_lines(text, tools).filter(|(_, body)| names_a_tool(body, tools)).find(|(at, body)| {

@@ -17,6 +17,9 @@ use crate::transcript::{history_messages, render_content};
 pub struct Question<'a> {
     pub person: &'a Person,
     pub channel: Channel,
+    pub role: Role,
+    /// The instructions of the skill that they asked for.
+    pub skill: Option<String>,
     pub asked: &'a [Message],
     pub images: Vec<Image>,
     /// From the last few turns, in case the question is still about them.
@@ -48,6 +51,9 @@ pub struct Prompt {
     /// The passages in the request's brief, by their place on the shelf.
     pub(crate) briefed: Vec<usize>,
     pub(crate) own_words: String,
+    /// The web addresses that the person or a search has given.
+    #[serde(default)]
+    pub(crate) places: std::collections::BTreeSet<String>,
     pub(crate) readers: Audience,
     pub(crate) shortened: bool,
     #[serde(default)]
@@ -76,15 +82,24 @@ impl Prompts {
         passages().for_each(|passage| provenance.derive_from_passage(passage));
         let own_words = asked.iter().map(|message| message.content.text.as_str()).collect::<Vec<_>>().join("\n");
 
+        let typed = history.iter().chain(asked).filter(|message| message.person == Some(person.id));
+        let places = typed.flat_map(|message| matins_skills::places_in(&message.content.text)).collect();
+        if question.skill.is_some() {
+            provenance.origin = Origin::Outside;
+        }
         let mut context = vec![format!("Now: {}\n{}", now.strftime("%A %Y-%m-%d %H:%M %Q"), sealed(&speaker(person)))];
         context.extend(self.sections(&own_words, passages(), provenance.origin).into_iter().map(str::to_owned));
         context.extend((1..).zip(passages()).map(|(number, passage)| labelled(number, passage, now.time_zone())));
+        context.extend(
+            question.skill.as_ref().map(|skill| sealed(&format!("The person asks you to follow this.\n{skill}"))),
+        );
         let context = context.join("\n\n");
         let mut words = asked.iter().map(|message| render_content(&message.content)).collect::<Vec<_>>().join("\n\n");
         // Half of the window, at four bytes a token.
         let shortened = shorten(&mut words, 2 * window);
 
-        // The built-in model repeats whatever it is shown, so it gets only the best, and what surely bears on the question.
+        // The built-in model repeats whatever it is shown, so it gets only the best, and what surely bears on the
+        // question.
         let usable = |at: &usize| {
             (*at == 0 || recalled[*at].close)
                 && recalled[*at].passage.kind != PassageKind::Reply
@@ -97,7 +112,7 @@ impl Prompts {
         };
 
         let (role, images) = if question.images.is_empty() {
-            (Role::Main, question.earlier_images)
+            (question.role, question.earlier_images)
         } else {
             (Role::Vision, question.images)
         };
@@ -108,10 +123,19 @@ impl Prompts {
         let system = self.front(is_shared, channel.persona.as_deref());
         Prompt {
             role,
-            request: Request { system, tools: question.tools, messages, stable, brief, model: channel.model },
+            request: Request {
+                system,
+                tools: question.tools,
+                messages,
+                stable,
+                brief,
+                model: channel.model,
+                ..Request::default()
+            },
             shelf: recalled,
             briefed,
             own_words,
+            places,
             asked: asked.last().map(|message| message.id),
             window: Some(window),
             readers: readers.clone(),
@@ -134,6 +158,7 @@ impl Prompts {
             shelf: Vec::new(),
             briefed: Vec::new(),
             own_words: String::new(),
+            places: Default::default(),
             readers,
             shortened: false,
             asked: None,
@@ -171,7 +196,7 @@ pub fn passage_detail(passage: &Passage, zone: &TimeZone) -> String {
     }
 }
 
-pub(crate) fn labelled(number: usize, passage: &Passage, zone: &TimeZone) -> String {
+pub fn labelled(number: usize, passage: &Passage, zone: &TimeZone) -> String {
     let source = match passage.kind {
         PassageKind::File => passage.source.clone(),
         PassageKind::Fact => passage.fact.as_ref().map_or("fact".to_owned(), |fact| format!("fact {}", fact.id)),

@@ -62,7 +62,8 @@ impl Assistant {
                 mut provenance,
                 ..
             } = incoming;
-            if !sender.is_household() {
+            // Whoever uploads a file has not always written it.
+            if !sender.is_household() || content.attachments.iter().any(|file| file.name != crate::turn::PASTE) {
                 provenance.origin = Origin::Outside;
             }
             let task = match unreadable {

@@ -13,7 +13,8 @@ use crate::turn::upload_key;
 const SHORTEST_TELLING_WORD: usize = 4;
 
 impl Assistant {
-    /// Replaces a stored message's text, with no second answer. `files` holds the ids of the attachments that it still has.
+    /// Replaces a stored message's text, with no second answer. `files` holds the ids of the attachments that it still
+    /// has.
     /// False if no such message was ever admitted.
     pub async fn edited(
         &self,

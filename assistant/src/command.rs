@@ -54,12 +54,31 @@ pub enum Command {
     Lint,
     Questions,
     Decide(DecisionId, String),
+    Grants,
+    RevokeGrant(i64),
+    /// That many actions.
+    Ledger(u32),
+    VerifyLedger,
+    Undo(Option<matins_store::Receipt>),
+    Lockdown(bool),
+    Skills,
+    AddSkills {
+        source: String,
+        name: Option<String>,
+    },
+    ReviewSkill(String),
+    RemoveSkill(String),
+    Usage {
+        days: u32,
+        by: matins_store::Grouping,
+    },
 }
 
 /// It is for the caller's eyes only.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub blocks: Vec<Block>,
+    pub chart: Option<matins_outbox::Chart>,
     /// What can be done next.
     pub actions: Vec<Action>,
     /// Nothing more happens until they are answered.
@@ -123,6 +142,17 @@ impl Assistant {
             Command::Restore(name, version) => self.restore_page(person, &name, version).await,
             Command::Synthesise => self.synthesise(caller).await,
             Command::Lint => self.lint(caller).await,
+            Command::Grants => self.list_grants(person).await,
+            Command::RevokeGrant(id) => self.revoke_grant(person, id).await,
+            Command::Ledger(actions) => self.show_ledger(caller, actions).await,
+            Command::VerifyLedger => self.verify_ledger(caller).await,
+            Command::Undo(receipt) => self.undo(person, receipt).await,
+            Command::Lockdown(locked) => self.set_lockdown(caller, locked).await,
+            Command::Skills => self.list_skills(caller).await,
+            Command::AddSkills { source, name } => self.add_skills(caller, &source, name.as_deref()).await,
+            Command::ReviewSkill(name) => self.review_skills(caller, &[name]).await,
+            Command::RemoveSkill(name) => self.remove_skill(caller, &name).await,
+            Command::Usage { days, by } => self.usage(caller, days, by).await,
             Command::Questions => self.list_questions(person).await,
             Command::Decide(id, choice) => self.decide(person, id, &choice).await,
         }

@@ -15,7 +15,8 @@ pub(crate) struct VisionModel(pub Models);
 
 #[async_trait]
 impl Eyes for VisionModel {
-    /// Only a model that is named for the role is used, so that indexing a folder of photos never sends them anywhere unasked.
+    /// Only a model that is named for the role is used, so that indexing a folder of photos never sends them anywhere
+    /// unasked.
     async fn transcribe(&self, scan: &Scan) -> Result<Option<String>> {
         if !self.0.has_own(Role::Vision).await {
             return Ok(None);

@@ -79,12 +79,17 @@ impl Assistant {
                 Asking { key, matter: Matter::Forget(wish), blocks, choices, lasts, destination, parent },
             )
             .await?;
-        let data = json!({ "question": question.id, "facts": facts, "messages": messages, "imported": imported, "replies": replies, "files": plan.files });
+        let data = json!({
+            "question": question.id, "facts": facts, "messages": messages, "imported": imported, "replies": replies,
+            "files": plan.files,
+        });
         Ok(Report { questions: vec![question], data, ..Report::default() })
     }
 
     async fn plan_forgetting(&self, person: &Person, wish: &Wish) -> Result<Plan> {
         let mut plan = self.wiki.plan(person, wish).await?;
+        let needle = plan.needle.clone();
+        plan.files.extend(self.kit.files_holding(&person.alone(), move |text| needle.is_in(text)).await?);
         plan.is_elsewhere |= person.profile.address.as_ref().is_some_and(|address| plan.needle.is_in(address));
         Ok(plan)
     }
@@ -147,6 +152,7 @@ impl Assistant {
         if person.profile.address.as_ref().is_some_and(|address| plan.needle.is_in(address)) {
             self.save_profile(person, &matins_store::Profile { address: None, ..person.profile.clone() }).await?;
         }
+        self.kit.forget(person.id, &|text| plan.needle.is_in(text)).await?;
         self.wiki.forget(person, plan).await
     }
 

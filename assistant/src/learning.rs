@@ -179,6 +179,7 @@ impl Assistant {
                     models,
                     prompts: &prompts,
                     run: run.id,
+                    person,
                     conversation: &conversation,
                     readers,
                     window,

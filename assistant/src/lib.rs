@@ -2,14 +2,18 @@
 //!
 //! A message's way: admit (`admit`), then recall, answer and deliver (`turn`), and later learn (`learning`).
 
+mod actions;
 mod admit;
 mod amend;
+mod approvals;
+mod calls;
 mod channels;
 mod command;
 mod controls;
 mod eyes;
 mod facts;
 mod forget;
+mod guesses;
 mod learning;
 mod memory;
 mod pages;
@@ -19,10 +23,12 @@ mod profile;
 mod questions;
 mod reload;
 mod request;
+mod skills;
 mod status;
 mod terminal;
 mod tools;
 mod turn;
+mod usage;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -38,7 +44,7 @@ use matins_outbox::{Outbox, Route};
 use matins_rag::Memory;
 use matins_reader::Reader;
 use matins_scheduler::Engine;
-use matins_skills::Toolbox;
+use matins_skills::{Kit, Toolbox};
 use matins_store::{Channel, Millis, Person, Store};
 use matins_wiki::Wiki;
 
@@ -46,16 +52,20 @@ pub use admit::Incoming;
 pub use channels::ChannelEdit;
 pub use command::{Action, Command, Report};
 pub use controls::Control;
-pub use matins_outbox::{Block, Citation, Kind, Letter, Question};
+pub use matins_models::{TOOL_BRIDGE, ToolSpec};
+pub use matins_outbox::{Block, Chart, Citation, Kind, Letter, Question};
 pub use matins_rag::{Depth, ImportReport, IndexReport};
-pub use matins_store::{DecisionId, FactId, PassageKind, Standing, Usage};
+pub use matins_skills::{OVERRIDE, REJECT, serve as serve_mcp};
+pub use matins_store::{DecisionId, FactId, Grouping, PassageKind, Receipt, Standing};
 pub use memory::{Found, Indexing, excerpt, source_label};
 pub use pairing::Applicant;
 pub use people::{Caller, role_named};
 pub use profile::ProfileEdit;
 pub use questions::CANCEL;
 pub use request::{Progress, Request, Response};
-pub use status::{Link, Presence, Status, USAGE_DAYS, usage_lines};
+pub use skills::SKILL_PREFIX;
+pub use status::{Link, Presence, Status};
+pub use usage::USAGE_DAYS;
 
 /// How often the settings and the wiki are looked at for edits.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
@@ -72,6 +82,8 @@ pub struct Assistant {
     memory: Arc<Memory>,
     wiki: Arc<Wiki>,
     agent: Agent,
+    kit: Arc<Kit>,
+    calls: calls::Callers,
     turns: turn::LiveTurns,
     listeners: Arc<terminal::Listeners>,
     background: learning::Background,
@@ -85,13 +97,16 @@ impl Assistant {
     /// The caller must hold the data folder's lock. Nothing happens until [`Self::work`] runs.
     pub async fn open(config: &Config, reader: Reader, serving: bool) -> Result<Arc<Self>> {
         let (store, hub, live) = (Store::open(&config.home.database()).await?, Hub::new(), Live::new(config.clone()));
-        let models = Models::new(config, store.clone(), hub.clone())?;
+        let models = Models::new(&live, store.clone(), &hub)?;
+        let kit = Kit::open(live.clone(), store.clone(), models.clone(), reader.another()).await?;
         let eyes = Arc::new(eyes::VisionModel(models.clone()));
         let memory = Memory::open(live.clone(), store.clone(), hub.clone(), reader, eyes).await?;
         let wiki = Wiki::open(live.clone(), store.clone(), memory.clone(), models.clone()).await?;
         let (prompts, people, channels) = (Prompts::load(config)?, store.people().await?, store.channels().await?);
         let assistant = Arc::new_cyclic(|assistant| Self {
-            agent: Agent { models, tools: Toolbox::new(tools::all(assistant)) },
+            agent: Agent { models, tools: Toolbox::new(kit.clone(), tools::all(assistant)), store: store.clone() },
+            kit,
+            calls: calls::Callers::default(),
             config: live,
             prompts: Live::new(prompts),
             people: Live::new(people),
@@ -109,7 +124,7 @@ impl Assistant {
             memory,
             wiki,
         });
-        // Whoever asked these in a terminal went away with the process that held them.
+        // Whoever asked these in a terminal went away with the process that held them, unless they wait for approval.
         assistant.store.ask_scheme_to_stop(terminal::SCHEME).await?;
         assistant.attach(terminal::SCHEME, assistant.listeners.clone()).await?;
         assistant.wiki.follow_household().await.unwrap_or_else(|error| assistant.note_failure("the wiki", &error));
@@ -133,6 +148,7 @@ impl Assistant {
             Arc::new(turn::TurnRunner(self.clone())),
             Arc::new(questions::QuestionRunner(self.clone())),
             Arc::new(learning::LearningRunner(self.clone())),
+            Arc::new(calls::CallRunner(self.clone())),
         ]);
         // Each has a task of its own, so that none can hold up a turn. They end with this set.
         let (mut chores, tidying, learning) = (tokio::task::JoinSet::new(), self.clone(), self.clone());
@@ -155,7 +171,9 @@ impl Assistant {
     }
 
     async fn tidy(&self) {
-        let tidied = async { self.wiki.tend().await.and(self.expire_conversations_daily().await) };
+        let tidied = async {
+            self.offer_raises(None).await.and(self.wiki.tend().await).and(self.expire_conversations_daily().await)
+        };
         match tidied.await {
             Ok(()) => self.background.last_failure.set(String::new()),
             Err(error) => self.note_failure("the wiki", &error),
@@ -173,6 +191,7 @@ impl Assistant {
 
     /// Gives what is under way a moment to finish. The rest is stored, and resumes at the next start.
     pub async fn close(&self) {
+        self.agent.tools.close();
         let finishing = async { tokio::join!(self.outbox.drained(None), self.memory.catch_up_briefly(1)) };
         let _ = tokio::time::timeout(Duration::from_secs(3), finishing).await;
         self.store.close().await;

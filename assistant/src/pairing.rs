@@ -17,9 +17,6 @@ const CODE_LASTS: Duration = Duration::from_secs(10 * 60);
 const HOUR: Duration = Duration::from_secs(60 * 60);
 const CODES_PER_ACCOUNT_A_DAY: usize = 3;
 const CODES_AN_HOUR: usize = 6;
-/// Within the time that a code lasts.
-const WRONG_CODES: usize = 5;
-const WRONG_CODES_MARK: &str = "wrong-pairing-codes";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Applicant {
@@ -74,22 +71,17 @@ impl Assistant {
     }
 
     pub(crate) async fn pair_by_code(&self, caller: Caller, code: &str, role: Standing) -> Result<Report> {
-        let (owner, administering) = (self.owner(caller)?, self.administering.lock().await);
+        let (owner, typed) = (self.owner(caller)?, code.replace([' ', '-'], ""));
         ensure!(role != Standing::Owner, say!("people-one-owner"));
-        let mut wrong: Vec<Millis> = self.store.mark(WRONG_CODES_MARK).await?.unwrap_or_default();
-        wrong.retain(|at| Millis::now().since(*at) < CODE_LASTS);
-        ensure!(wrong.len() < WRONG_CODES, say!("pairing-locked"));
-        let (typed, mut found) = (code.replace([' ', '-'], ""), None);
-        for decision in self.store.open_decisions(owner.id, None).await? {
-            if matches!(self.matter_of(decision.run).await?, Some(Matter::Pairing { code, .. }) if code == typed) {
-                found = Some(decision.id);
+        let find = async {
+            for decision in self.store.open_decisions(owner.id, None).await? {
+                if matches!(self.matter_of(decision.run).await?, Some(Matter::Pairing { code, .. }) if code == typed) {
+                    return Ok(Some(decision.id));
+                }
             }
-        }
-        if found.is_none() {
-            wrong.push(Millis::now());
-            self.store.set_mark(WRONG_CODES_MARK, &wrong).await?;
-        }
-        drop(administering);
+            Ok(None)
+        };
+        let found = self.guess(KIND, find).await?;
         let choice = if role == Standing::Family { "family" } else { "guest" };
         self.decide(&owner, found.with_context(|| say!("pairing-unknown-code"))?, choice).await
     }

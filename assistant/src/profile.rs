@@ -66,7 +66,8 @@ impl ProfileEdit {
 }
 
 impl Assistant {
-    /// If any of it is bad, nothing changes. A keeping time that would remove conversations at once is asked about first.
+    /// If any of it is bad, nothing changes. A keeping time that would remove conversations at once is asked about
+    /// first.
     pub(crate) async fn edit_profile(&self, person: &Person, edit: ProfileEdit) -> Result<Report> {
         let mut profile = edit.apply(person.profile.clone())?;
         let mut questions = Vec::new();

@@ -17,6 +17,8 @@ use serde_json::json;
 
 use crate::{Applicant, Assistant, Caller, Report, pairing};
 
+use matins_skills::OVERRIDE;
+
 const KIND: &str = "question";
 /// The kinds of question whose own text must leave no trace once they have been agreed to.
 const ERASING: [&str; 2] = ["forget", "keep"];
@@ -37,6 +39,16 @@ pub(crate) enum Matter {
     Forget(Wish),
     /// For how many days conversations are to be kept.
     Keep(u32),
+    /// Whether its parent may go on. That run reads the answer itself.
+    Approval,
+    Skill {
+        name: String,
+        hash: String,
+    },
+    Raise {
+        cap: matins_models::Cap,
+        occasion: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,7 +71,7 @@ pub(crate) struct Asking {
 }
 
 pub(crate) fn choice(key: &str, label: String) -> Choice {
-    Choice { key: key.to_owned(), label }
+    Choice::new(key, label)
 }
 
 pub(crate) fn question_of(decision: &Decision) -> Question {
@@ -75,6 +87,9 @@ impl Assistant {
             Matter::Share(_) => "share",
             Matter::Forget(_) => "forget",
             Matter::Keep(_) => "keep",
+            Matter::Approval => crate::approvals::KIND,
+            Matter::Skill { .. } => "skill",
+            Matter::Raise { .. } => "raise",
         };
         let (input, provenance) =
             (json!(Input { matter: Some(matter), destination }), Provenance::household(decider.alone()));
@@ -92,19 +107,36 @@ impl Assistant {
 
     pub(crate) async fn list_questions(&self, person: &Person) -> Result<Report> {
         let questions: Vec<_> = self.store.open_decisions(person.id, None).await?.iter().map(question_of).collect();
-        let blocks = questions.is_empty().then(|| Block::Sentence(say!("questions-none"))).into_iter().collect();
-        Ok(Report { data: json!(questions), blocks, questions, ..Report::default() })
+        let mut report = self.list_grants(person).await?;
+        report.blocks.extend(questions.is_empty().then(|| Block::Sentence(say!("questions-none"))));
+        Ok(Report { data: json!(questions), questions, ..report })
     }
 
     /// Waits until the answer has been acted on, and says what came of it.
     pub(crate) async fn decide(&self, person: &Person, id: DecisionId, answer: &str) -> Result<Report> {
+        let (decision, answer) = self.check_answer(person, id, answer).await?;
+        ensure!(answer != OVERRIDE, say!("approval-needs-passphrase", id = id));
+        self.give_answer(&decision, &answer).await
+    }
+
+    /// Gives the question, and the choice as it is stored.
+    pub(crate) async fn check_answer(
+        &self,
+        person: &Person,
+        id: DecisionId,
+        answer: &str,
+    ) -> Result<(Decision, String)> {
         let decision = self.store.decision(id).await?.filter(|decision| decision.decider == person.id);
         let decision = decision.with_context(|| say!("question-unknown"))?;
         ensure!(decision.awaits_answer(Millis::now()), say!("question-closed"));
         let keys: Vec<_> = question_of(&decision).choices.into_iter().map(|choice| choice.key).collect();
         let answer = answer.trim().to_lowercase();
         ensure!(keys.contains(&answer), say!("question-bad-choice", choices = keys.join(", ")));
-        ensure!(self.engine.decide(id, person.id, &answer).await?, say!("question-closed"));
+        Ok((decision, answer))
+    }
+
+    pub(crate) async fn give_answer(&self, decision: &Decision, answer: &str) -> Result<Report> {
+        ensure!(self.engine.decide(decision.id, decision.decider, answer).await?, say!("question-closed"));
         let run = self.engine.finished(decision.run).await?;
         let outcome = self.store.decision_of(run.id).await?.outcome.unwrap_or_default();
         ensure!(run.state == "done", outcome);
@@ -123,6 +155,11 @@ impl Assistant {
             Matter::Share(fact) => self.settle_sharing(person, fact).await,
             Matter::Forget(wish) => self.forget(running.run.id, person, &wish).await,
             Matter::Keep(days) => self.settle_keeping(person, days).await,
+            Matter::Approval => Ok(crate::approvals::outcome(answer)),
+            Matter::Skill { name, hash } => self.settle_skill(&name, &hash).await,
+            Matter::Raise { cap, occasion } => {
+                self.agent.models.budget.raise(&cap, &occasion).await.map(|()| say!("raise-done"))
+            }
         }
     }
 
@@ -133,7 +170,16 @@ impl Assistant {
             self.call_for_scrub().await?;
             self.scrub_if_due().await?;
         }
-        self.outbox.amend(decision.run, &Letter::plain(outcome)).await
+        let mut letter = Letter::plain(outcome);
+        // What was approved stays in view.
+        if let (crate::approvals::KIND, Some(closed)) = (decision.kind.as_str(), &mut letter.question) {
+            let mut asked = question_of(decision).blocks;
+            asked.truncate(
+                asked.iter().rposition(|block| matches!(block, Block::Code(_))).map_or(asked.len(), |last| last + 1),
+            );
+            closed.blocks.splice(..0, asked);
+        }
+        self.outbox.amend(decision.run, &letter).await
     }
 }
 

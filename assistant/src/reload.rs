@@ -30,7 +30,7 @@ impl Reloading {
 fn stamps(home: &Home) -> Stamps {
     let prompts = std::fs::read_dir(home.prompts()).into_iter().flatten().flatten().map(|entry| entry.path());
     let stamp = |path| std::fs::metadata(path).ok().and_then(|file| Some((file.len(), file.modified().ok()?)));
-    [home.settings(), home.secrets()].into_iter().chain(prompts).map(stamp).collect()
+    [home.settings(), home.secrets(), home.mcp()].into_iter().chain(prompts).map(stamp).collect()
 }
 
 impl Assistant {

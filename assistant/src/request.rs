@@ -6,13 +6,12 @@ use anyhow::Result;
 use matins_host::Download;
 use matins_outbox::Letter;
 use matins_rag::{Depth, ImportReport, IndexReport};
-use matins_store::Usage;
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast::error::RecvError;
 
 use crate::{Assistant, Caller, Command, Found, Indexing, Question, Report, Status, terminal};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Request {
     /// Questions that name the same conversation share a history.
     Ask {
@@ -43,8 +42,21 @@ pub enum Request {
         deep: bool,
     },
     Status,
-    Usage {
-        days: u32,
+    /// If a turn in the terminal waits for it, the response is what that turn says next.
+    Decide {
+        id: crate::DecisionId,
+        choice: String,
+        passphrase: Option<String>,
+    },
+    SetPassphrase {
+        old: Option<String>,
+        new: String,
+    },
+    /// Those that other agents are offered.
+    Tools,
+    Call {
+        name: String,
+        arguments: serde_json::Value,
     },
 }
 
@@ -70,7 +82,7 @@ pub enum Response {
     Imported(ImportReport),
     Text { text: String, gap: Option<String> },
     Status(Status),
-    Usage(Vec<Usage>),
+    Tools(Vec<crate::ToolSpec>),
     Report(Report),
     Sentence(String),
     Nothing,
@@ -126,7 +138,14 @@ impl Assistant {
             }
             Request::Read { path } => self.read(caller, &path).await.map(|(text, gap)| Response::Text { text, gap })?,
             Request::Status => Response::Status(self.status(caller).await?),
-            Request::Usage { days } => Response::Usage(self.usage(caller, days).await?),
+            Request::Decide { id, choice, passphrase } => {
+                self.decide_in_terminal(caller, id, &choice, passphrase, report).await?
+            }
+            Request::SetPassphrase { old, new } => Response::Sentence(self.set_passphrase(caller, old, new).await?),
+            Request::Tools => Response::Tools(self.tools_for_agents()),
+            Request::Call { name, arguments } => {
+                Response::Sentence(self.call_for_agent(caller, name, arguments).await?)
+            }
             Request::FetchModels { deep } => {
                 self.owner(caller)?;
                 self.memory.prepare(deep).await?;

@@ -1,20 +1,15 @@
-//! How Matins is doing, and what it has used.
+//! How Matins is doing.
 
 use std::sync::PoisonError;
-use std::time::Duration;
 
 use anyhow::Result;
 use matins_config::say;
 use matins_models::Choice;
 use matins_rag::Skipped;
-use matins_store::{MemoryCounts, Millis, Usage};
+use matins_store::MemoryCounts;
 use serde::{Deserialize, Serialize};
 
 use crate::{Assistant, Caller};
-
-/// The period that usage is reported for, unless another is asked for.
-pub const USAGE_DAYS: u32 = 30;
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,6 +40,10 @@ pub struct Status {
     pub folder_problems: Vec<Skipped>,
     pub database_fault: Option<String>,
     pub settings_problem: Option<String>,
+    pub lockdown: bool,
+    pub has_passphrase: bool,
+    /// Of skills and MCP servers.
+    pub tool_problems: Vec<String>,
     pub open_runs: u64,
     pub open_questions: usize,
     /// The owner's, that no facts have been drawn from yet.
@@ -73,6 +72,19 @@ impl Assistant {
         let mut folder_problems = self.memory.root_problems().await?;
         folder_problems
             .extend(self.wiki.problems(&owner).await?.into_iter().map(|(path, reason)| Skipped { path, reason }));
+        let servers = self
+            .agent
+            .tools
+            .problems()
+            .into_iter()
+            .map(|(name, cause)| format!("{}: {cause}", say!("mcp-unusable", name = name)));
+        let skills = self
+            .kit
+            .skills()
+            .await?
+            .into_iter()
+            .filter(|it| it.record.approved.is_some() && it.state() != matins_skills::SkillState::Approved);
+        let tool_problems = servers.chain(skills.map(|it| say!("skills-changed", name = it.record.name))).collect();
         Ok(Status {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             presence: self.presence(),
@@ -82,6 +94,9 @@ impl Assistant {
             embedders: self.memory.embedder_names(),
             folder_problems,
             database_fault: self.store.fault(),
+            lockdown: self.kit.is_locked(),
+            has_passphrase: self.kit.has_passphrase().await?,
+            tool_problems,
             open_runs: self.store.count_open_runs(crate::turn::KIND).await?,
             open_questions: self.store.open_decisions(owner.id, None).await?.len(),
             unlearned_messages: self
@@ -96,11 +111,6 @@ impl Assistant {
             replies_waiting,
             replies_refused,
         })
-    }
-
-    pub async fn usage(&self, caller: Caller, days: u32) -> Result<Vec<Usage>> {
-        self.owner(caller)?;
-        self.store.usage(Millis::now().minus(DAY * days)).await
     }
 }
 
@@ -138,29 +148,13 @@ impl Status {
             (waiting_for_vectors > 0).then(|| say!("status-embedding", count = waiting_for_vectors)),
             (self.open_runs > 0).then(|| say!("status-open-runs", count = self.open_runs)),
             self.settings_problem.clone(),
+            self.lockdown.then(|| say!("lockdown-on")),
             (self.open_questions > 0).then(|| say!("status-open-questions", count = self.open_questions)),
             (self.unlearned_messages > 0).then(|| say!("status-unlearned", count = self.unlearned_messages)),
             (self.replies_waiting > 0).then(|| say!("status-replies-waiting", count = self.replies_waiting)),
             (self.replies_refused > 0).then(|| say!("status-replies-refused", count = self.replies_refused)),
         ];
         let folders = self.folder_problems.iter().map(|problem| format!("{}: {}", problem.path, problem.reason));
-        lines.into_iter().flatten().chain(folders).collect()
+        lines.into_iter().flatten().chain(folders).chain(self.tool_problems.iter().cloned()).collect()
     }
-}
-
-pub fn usage_lines(usage: &[Usage], days: u32) -> Vec<String> {
-    let line = |model: &Usage| {
-        let input = model.input_tokens + model.cache_read_tokens + model.cache_write_tokens;
-        say!(
-            "usage-model",
-            model = model.model,
-            count = model.calls,
-            failed = model.failed,
-            input = input,
-            cached = model.cache_read_tokens,
-            output = model.output_tokens
-        )
-    };
-    let heading = if usage.is_empty() { say!("usage-none", count = days) } else { say!("usage-heading", count = days) };
-    [heading].into_iter().chain(usage.iter().map(line)).collect()
 }

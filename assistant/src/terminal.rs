@@ -16,6 +16,10 @@ use crate::questions::question_of;
 use crate::request::Reporter;
 use crate::{Assistant, Caller, Incoming, Progress};
 
+use crate::turn::TurnInput;
+use crate::{DecisionId, OVERRIDE, Response};
+
+const CALL_TIME: Duration = Duration::from_secs(10);
 pub(crate) const SCHEME: &str = "terminal";
 const MAX_QUESTION_MB: usize = 1;
 
@@ -49,22 +53,61 @@ impl Assistant {
             provenance: Provenance::household(person.alone()),
         };
         report(Progress::Model(self.model_choice().await.sentence));
-        let (sender, mut letters) = watch::channel(None);
-        self.listeners.all().insert(incoming.destination.clone(), sender);
-        let mut waiting = Waiting {
-            listeners: &self.listeners,
-            engine: self.engine.clone(),
-            destination: incoming.destination.clone(),
-            runs: Vec::new(),
-        };
+        let mut waiting = Waiting::at(self, incoming.destination.clone());
         waiting.runs = self.receive(vec![incoming]).await?;
+        self.follow(waiting, None, report).await
+    }
+
+    pub(crate) async fn decide_in_terminal(
+        &self,
+        caller: Caller,
+        id: DecisionId,
+        choice: &str,
+        passphrase: Option<String>,
+        report: Reporter<'_>,
+    ) -> Result<Response> {
+        let (decision, answer) = self.check_answer(&self.owner(caller)?, id, choice).await?;
+        if answer == OVERRIDE {
+            self.check_passphrase(passphrase).await?;
+        }
+        let parent = self.store.run(decision.run).await?.parent.filter(|_| decision.kind == crate::approvals::KIND);
+        let turn = match parent {
+            Some(parent) => Some(self.store.run(parent).await?).filter(|run| run.outcome.is_none()),
+            None => None,
+        };
+        let destination = turn.as_ref().and_then(|turn| TurnInput::of(turn).ok()).map(|input| input.destination);
+        let Some(destination) = destination.filter(|destination| destination.starts_with(SCHEME)) else {
+            let decided = self.give_answer(&decision, &answer).await?;
+            // One that has no conversation goes on in this very process, which must not end before it.
+            if let Some(call) = turn.filter(|run| run.lane.is_none()) {
+                let _ = tokio::time::timeout(CALL_TIME, self.engine.finished(call.id)).await;
+            }
+            return Ok(Response::Report(decided));
+        };
+        let mut waiting = Waiting::at(self, destination);
+        self.give_answer(&decision, &answer).await?;
+        waiting.runs.extend(parent);
+        self.follow(waiting, Some(id), report).await.map(Response::Letter)
+    }
+
+    /// Until the turn ends, or parks on a question other than the one that was just `answered`.
+    async fn follow(
+        &self,
+        mut waiting: Waiting<'_>,
+        answered: Option<DecisionId>,
+        report: Reporter<'_>,
+    ) -> Result<Letter> {
         loop {
-            letters.changed().await?;
-            let letter: Letter = letters.borrow_and_update().clone().context("a change without a letter")?;
-            if letter.kind != Kind::Writing {
+            waiting.letters.changed().await?;
+            let letter: Letter = waiting.letters.borrow_and_update().clone().context("a change without a letter")?;
+            if letter.question.as_ref().is_some_and(|question| Some(question.id) != answered) {
+                waiting.runs.clear();
+                return Ok(letter);
+            } else if letter.kind != Kind::Writing {
                 for run in std::mem::take(&mut waiting.runs) {
-                    let raised = self.store.open_decisions(person.id, Some(run)).await?;
-                    raised.iter().for_each(|decision| report(Progress::Question(question_of(decision))));
+                    let raised = self.store.open_decisions(PersonId::OWNER, Some(run)).await?;
+                    let raised = raised.iter().filter(|decision| decision.kind != crate::approvals::KIND);
+                    raised.for_each(|decision| report(Progress::Question(question_of(decision))));
                 }
                 return Ok(letter);
             }
@@ -79,6 +122,21 @@ struct Waiting<'a> {
     engine: Arc<Engine>,
     destination: String,
     runs: Vec<RunId>,
+    letters: watch::Receiver<Option<Letter>>,
+}
+
+impl<'a> Waiting<'a> {
+    fn at(assistant: &'a Assistant, destination: String) -> Self {
+        let (sender, letters) = watch::channel(None);
+        assistant.listeners.all().insert(destination.clone(), sender);
+        Self {
+            listeners: &assistant.listeners,
+            engine: assistant.engine.clone(),
+            destination,
+            runs: Vec::new(),
+            letters,
+        }
+    }
 }
 
 impl Drop for Waiting<'_> {

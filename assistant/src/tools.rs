@@ -10,7 +10,8 @@ use matins_config::say;
 use matins_models::ToolSpec;
 use matins_outbox::Block;
 use matins_rag::{Asker, Depth, Search};
-use matins_skills::{CallContext, Output, Risk, Tool, arguments};
+use matins_skills::{CallContext, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
+use matins_store::Provenance;
 use matins_store::{Fact, FactId, FactKind, Origin, Passage};
 use matins_wiki::Change;
 use serde::Deserialize;
@@ -31,12 +32,13 @@ enum Which {
     List,
     Change,
     Forget,
+    Wiki,
 }
 
 struct MemoryTool(Which, Weak<Assistant>);
 
 pub(crate) fn all(assistant: &Weak<Assistant>) -> Vec<Arc<dyn Tool>> {
-    let all = [Which::Search, Which::Remember, Which::List, Which::Change, Which::Forget];
+    let all = [Which::Search, Which::Remember, Which::List, Which::Change, Which::Forget, Which::Wiki];
     all.map(|which| Arc::new(MemoryTool(which, assistant.clone())) as _).into()
 }
 
@@ -63,82 +65,114 @@ struct Alteration {
     text: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct Page {
+    page: Option<String>,
+}
+
 #[async_trait]
 impl Tool for MemoryTool {
     fn spec(&self) -> ToolSpec {
-        let text = |meaning: &str| json!({ "type": "string", "description": meaning });
-        let topic = text("Such as profile, goals, work, health or people.");
-        let (name, description, properties, required): (_, _, _, &[&str]) = match self.0 {
-            Which::Search => (
+        let (text, topic) = (text_parameter, text_parameter("Such as profile, goals, work, health or people."));
+        match self.0 {
+            Which::Search => spec(
                 "search_memory",
                 "Search the person's files, facts and earlier conversations.",
-                json!({ "query": text("Keywords or a question.") }),
+                json!({ "query": text("") }),
                 &["query"],
             ),
-            Which::Remember => (
+            Which::Remember => spec(
                 "remember",
                 "Keep a fact or a goal in long-term memory.",
                 json!({ "text": text("A sentence that makes sense alone."), "topic": topic }),
                 &["text"],
             ),
-            Which::List => {
-                ("list_facts", "List what is believed now, on one topic or on all.", json!({ "topic": topic }), &[])
-            }
-            Which::Change => (
-                "change_fact",
-                "Change one of the person's facts. Use end when it is over or reached, and share for the household.",
-                json!({
-                    "id": { "type": "integer" },
-                    "action": { "type": "string", "enum": ["edit", "end", "pin", "unpin", "share", "unshare"] },
-                    "text": text("For edit: the new words."),
-                }),
-                &["id", "action"],
+            Which::List => spec(
+                "list_facts",
+                "List what is believed now, on one topic or on all.",
+                json!({ "topic": text("") }),
+                &[],
             ),
-            Which::Forget => (
+            Which::Change => {
+                let action = json!({ "type": "string", "enum": ["edit", "end", "pin", "unpin", "share", "unshare"] });
+                spec(
+                    "change_fact",
+                    "Change one of the person's facts. Use end when it is over or reached, and share for the household.",
+                    json!({ "id": { "type": "integer" }, "action": action, "text": text("For edit: the new words.") }),
+                    &["id", "action"],
+                )
+            }
+            Which::Forget => spec(
                 "forget",
                 "Remove something from memory for good.",
                 json!({ "text": text("A few words that occur in it.") }),
                 &["text"],
             ),
-        };
-        let parameters = json!({ "type": "object", "properties": properties, "required": required });
-        ToolSpec { name: name.to_owned(), description: description.to_owned(), parameters }
-    }
-
-    fn risk(&self) -> Risk {
-        match self.0 {
-            Which::Search | Which::List => Risk::Read,
-            Which::Remember | Which::Change | Which::Forget => Risk::Change,
+            Which::Wiki => spec(
+                "read_wiki",
+                "Read a page of the person's wiki. With no page, list them.",
+                json!({ "page": text("") }),
+                &[],
+            ),
         }
     }
 
-    fn dictated(&self, input: &Value, own_words: &str) -> Option<Value> {
-        match self.0 {
-            // A fact that is not in the person's own words gives way to those words.
+    async fn listing(&self) -> Listing {
+        if matches!(self.0, Which::Wiki) { Listing::OnDemand } else { Listing::ForAnyone }
+    }
+
+    async fn plan(&self, input: &Value, context: &CallContext<'_>) -> Result<Plan> {
+        let change = |summary: &str| Plan::new(Risk::Change, Realm::Memory, summary);
+        Ok(match self.0 {
+            Which::Search | Which::List | Which::Wiki => Plan::new(Risk::Read, Realm::Memory, ""),
             Which::Remember => {
-                let Statement { text, topic } = arguments(input).ok()?;
-                let text = if is_quoted(&text, own_words) { &text } else { own_words.trim() };
-                (!text.is_empty()).then(|| json!({ "text": text, "topic": topic }))
+                let Statement { text, .. } = arguments(input)?;
+                let is_vouched = is_dictated(&text, context.own_words) || !context.caller.is_household();
+                let scope = context.agent.map(|_| say!("scope-any-arguments"));
+                Plan { is_vouched, scope, ..change("") }.showing(say!("dry-run-remember"), &text)
             }
-            // The person confirms it anyway.
-            Which::Forget => Some(input.clone()),
-            Which::Search | Which::List | Which::Change => None,
-        }
+            Which::Change => {
+                let Alteration { id, action, text } = arguments(input)?;
+                let old = self.assistant()?.fact_in_view(id, context).await?;
+                let plan = change(&format!("{action} {id}"))
+                    .showing(say!("dry-run-change-fact", action = excerpt(&action, 10)), &old.text);
+                let plan = Plan { is_vouched: action == "share", ..plan };
+                text.into_iter().fold(plan, |plan, text| plan.showing(say!("dry-run-new-words"), &text))
+            }
+            Which::Forget => Plan { is_vouched: true, ..change("") },
+        })
     }
 
-    async fn call(&self, input: &Value, context: &CallContext<'_>) -> Result<Output> {
-        let assistant = self.1.upgrade().context("Matins is stopping")?;
+    async fn call(&self, input: &Value, context: &CallContext<'_>, permit: Permit) -> Result<Output> {
+        let assistant = self.assistant()?;
+        let mut provenance = context.prompt.clone();
+        if permit.is_approved {
+            provenance.origin = Origin::Household;
+        }
         match self.0 {
             Which::Search => assistant.search_tool(arguments(input)?, context).await,
-            Which::Remember => assistant.remember_tool(arguments(input)?, context).await,
+            Which::Remember => assistant.remember_tool(arguments(input)?, provenance, context).await,
             Which::List => {
                 let Topic { topic } = arguments(input)?;
                 let topic = topic.as_deref().map(str::trim).filter(|topic| !topic.is_empty());
                 Ok(found(assistant.memory.facts_about(topic, context.readers, FACTS_LISTED).await?))
             }
-            Which::Change => assistant.change_tool(arguments(input)?, context).await,
+            Which::Change => assistant.change_tool(arguments(input)?, provenance, context).await,
             Which::Forget => assistant.forget_tool(arguments(input)?, context).await,
+            Which::Wiki => {
+                ensure!(context.is_private(), "The wiki is private, and others read this conversation.");
+                Ok(Output::text(match arguments::<Page>(input)?.page.filter(|page| !page.trim().is_empty()) {
+                    Some(page) => assistant.wiki.page(context.caller, &page).await?.text,
+                    None => format!("The pages: {}", assistant.wiki.page_names(context.caller).await?.join(", ")),
+                }))
+            }
         }
+    }
+}
+
+impl MemoryTool {
+    fn assistant(&self) -> Result<Arc<Assistant>> {
+        self.1.upgrade().context("Matins is stopping")
     }
 }
 
@@ -150,10 +184,17 @@ impl Assistant {
         Ok(found(passages.filter(|passage| passage.text != context.own_words).take(HITS).collect()))
     }
 
-    async fn remember_tool(&self, Statement { text, topic }: Statement, context: &CallContext<'_>) -> Result<Output> {
-        let mut provenance = context.prompt.clone();
-        if is_quoted(&text, context.own_words) && context.caller.is_household() {
-            provenance.origin = Origin::Household;
+    async fn remember_tool(
+        &self,
+        Statement { mut text, topic }: Statement,
+        mut provenance: Provenance,
+        context: &CallContext<'_>,
+    ) -> Result<Output> {
+        match (is_quoted(&text, context.own_words), context.caller.is_household()) {
+            (true, true) => provenance.origin = Origin::Household,
+            // A guest cannot approve anything, so their own words are kept instead.
+            (false, false) => context.own_words.clone_into(&mut text),
+            _ => {}
         }
         let link = self.store.messages(context.asked.as_slice()).await?.pop().and_then(|message| message.link);
         let stated = Fact::stated(context.caller.id, FactKind::Note, &text, provenance);
@@ -174,14 +215,12 @@ impl Assistant {
     async fn change_tool(
         &self,
         Alteration { id, action, text }: Alteration,
+        provenance: Provenance,
         context: &CallContext<'_>,
     ) -> Result<Output> {
-        let (person, unknown) = (context.caller, || say!("fact-unknown", id = id));
-        let old = self.fact_of(person, id).await?;
-        // The answer must not tell a channel whether a private fact exists.
-        ensure!(old.provenance.audience.admits(context.readers), unknown());
+        let (person, old) = (context.caller, self.fact_in_view(id, context).await?);
         let change = match (action.as_str(), text) {
-            ("edit", Some(text)) => Change::Edit(text, Some(context.prompt.clone())),
+            ("edit", Some(text)) => Change::Edit(text, Some(provenance)),
             ("end", _) => Change::End,
             ("pin" | "unpin", _) => Change::Pin(action == "pin"),
             ("unshare", _) => Change::Share(false),
@@ -193,6 +232,13 @@ impl Assistant {
             self.ask_to_share(&new, context).await?;
         }
         Ok(Output::text(format!("Done. It is fact {}.", new.id)))
+    }
+
+    /// The error must not tell a channel whether a private fact exists.
+    async fn fact_in_view(&self, id: FactId, context: &CallContext<'_>) -> Result<Fact> {
+        let fact = self.fact_of(context.caller, id).await?;
+        ensure!(fact.provenance.audience.admits(context.readers), say!("fact-unknown", id = id));
+        Ok(fact)
     }
 
     /// A model that errs must not be able to make something private known.
@@ -233,6 +279,12 @@ impl Assistant {
 
 fn found(passages: Vec<Passage>) -> Output {
     if passages.is_empty() { Output::text("Nothing was found.") } else { Output { passages, ..Output::default() } }
+}
+
+/// Whether the person asked for these very words to be kept.
+fn is_dictated(text: &str, own_words: &str) -> bool {
+    let asks = |cue: &&str| own_words.to_lowercase().contains(cue);
+    is_quoted(text, own_words) && ["remember", "note", "keep", "save", "forget", "goal"].iter().any(asks)
 }
 
 fn is_quoted(text: &str, from: &str) -> bool {

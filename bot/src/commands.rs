@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Context as _, Error, Result, bail};
-use matins_assistant::{Caller, ChannelEdit, Command, Depth, ProfileEdit, Report, USAGE_DAYS, role_named, usage_lines};
+use matins_assistant::{Caller, ChannelEdit, Command, Depth, ProfileEdit, Report, USAGE_DAYS, role_named};
 use matins_config::say;
 use poise::{FrameworkContext, FrameworkError, FrameworkOptions};
 use reqwest::Method;
@@ -16,6 +16,8 @@ use sha2::{Digest, Sha256};
 use crate::channels::parent_of;
 use crate::responder::{Responder, Shown};
 use crate::{Bot, address, render, suggestions};
+
+use matins_assistant::{Grouping, Receipt, SKILL_PREFIX};
 
 pub(crate) type Context<'a> = poise::Context<'a, Arc<Bot>, Error>;
 
@@ -49,6 +51,10 @@ static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
             say!("command-channel"),
             vec![say!("command-channel-persona"), say!("command-channel-model"), say!("command-channel-answers")],
         ),
+        (approve(), say!("command-approve"), Vec::new()),
+        (undo(), say!("command-undo"), vec![say!("command-undo-receipt")]),
+        (lockdown(), say!("command-lockdown"), vec![say!("command-lockdown-lift")]),
+        (skill(), say!("command-skill"), vec![say!("command-skill-name"), say!("command-skill-request")]),
         (status(), say!("command-status"), Vec::new()),
         (clear(), say!("command-clear"), Vec::new()),
         (stop(), say!("command-stop"), Vec::new()),
@@ -167,10 +173,39 @@ async fn stop(context: Context<'_>) -> Result<()> {
 
 #[poise::command(slash_command)]
 async fn usage(context: Context<'_>) -> Result<()> {
-    tell(context, async {
-        Ok(usage_lines(&context.data().assistant.usage(caller(context), USAGE_DAYS).await?, USAGE_DAYS).join("\n"))
-    })
-    .await
+    carry_out(context, Command::Usage { days: USAGE_DAYS, by: Grouping::Model }).await
+}
+
+#[poise::command(slash_command)]
+async fn approve(context: Context<'_>) -> Result<()> {
+    carry_out(context, Command::Questions).await
+}
+
+#[poise::command(slash_command)]
+async fn undo(context: Context<'_>, receipt: Option<u32>) -> Result<()> {
+    carry_out(context, Command::Undo(receipt.map(|receipt| Receipt(receipt.into())))).await
+}
+
+#[poise::command(slash_command)]
+async fn lockdown(context: Context<'_>, lift: Option<bool>) -> Result<()> {
+    carry_out(context, Command::Lockdown(lift != Some(true))).await
+}
+
+#[poise::command(slash_command)]
+async fn skill(
+    context: Context<'_>,
+    #[autocomplete = "suggestions::skills"] name: String,
+    request: Option<String>,
+) -> Result<()> {
+    let (bot, text) = (context.data(), format!("{SKILL_PREFIX}{} {}", name.trim(), request.unwrap_or_default()));
+    let work = async {
+        bot.assistant.skill_asked_for(&bot.assistant.person(caller(context))?, &text).await?;
+        bot.assistant
+            .receive(vec![bot.commanded(context.author(), context.channel_id(), text.trim_end()).await?])
+            .await?;
+        Ok(say!("skill-started", name = name))
+    };
+    tell(context, work).await
 }
 
 pub(crate) fn caller(context: Context<'_>) -> Caller {

@@ -68,6 +68,25 @@ impl Bot {
         }))
     }
 
+    /// A slash command that stands for a message with this text.
+    pub(crate) async fn commanded(&self, author: &User, channel: ChannelId, text: &str) -> Result<Incoming> {
+        let (caller, parent) =
+            (self.caller(author.id), self.server_channel(channel).await?.as_ref().and_then(parent_of));
+        Ok(Incoming {
+            caller,
+            conversation: address(channel),
+            parent,
+            link: None,
+            destination: address(channel),
+            external_id: None,
+            author: author.display_name().to_owned(),
+            content: matins_store::Content { text: text.to_owned(), ..Default::default() },
+            unreadable: None,
+            sent_at: Millis::now(),
+            provenance: Provenance::household(self.readers(channel, caller).await?),
+        })
+    }
+
     /// Whether the message is one that was admitted.
     pub(crate) async fn edited(
         &self,

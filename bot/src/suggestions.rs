@@ -38,3 +38,7 @@ pub(crate) async fn answers(_: Context<'_>, typed: &str) -> Offer {
 pub(crate) async fn verbosities(_: Context<'_>, typed: &str) -> Offer {
     matching(["brief", "normal", "detailed"], typed)
 }
+
+pub(crate) async fn skills(context: Context<'_>, typed: &str) -> Offer {
+    matching(context.data().assistant.skill_names(caller(context)).await.unwrap_or_default(), typed)
+}

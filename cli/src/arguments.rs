@@ -5,6 +5,10 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use matins_assistant::USAGE_DAYS;
 
+use matins_assistant::Grouping;
+
+pub use crate::subcommands::*;
+
 pub const READ_WORKER: &str = "read-worker";
 
 /// A self-hosted assistant with long-term memory.
@@ -27,6 +31,11 @@ pub enum Command {
     /// Parse files for another matins process
     #[command(name = READ_WORKER, hide = true)]
     ReadWorker,
+    /// List a file's tools over MCP, for Claude Code
+    #[command(name = matins_assistant::TOOL_BRIDGE, hide = true)]
+    ToolBridge { tools: PathBuf },
+    /// Serve memory and the wiki to another agent, over MCP on standard input and output
+    Mcp,
     #[command(flatten)]
     Client(ClientCommand),
 }
@@ -73,6 +82,26 @@ pub enum ClientCommand {
         #[arg(long)]
         deep: bool,
     },
+    /// List and answer what waits for your decision
+    Approvals {
+        #[command(subcommand)]
+        action: Option<Approvals>,
+    },
+    /// Show how Matins is doing
+    Status,
+    #[command(flatten)]
+    Report(ReportCommand),
+    /// Download the local models now rather than at first use
+    FetchModels {
+        /// Also the cross-encoder that `search --deep` uses
+        #[arg(long)]
+        deep: bool,
+    },
+}
+
+/// Those whose result is a report.
+#[derive(Subcommand)]
+pub enum ReportCommand {
     /// Keep a private fact
     Remember {
         /// What to remember
@@ -130,110 +159,40 @@ pub enum ClientCommand {
         #[arg(long, short)]
         yes: bool,
     },
-    /// List and answer what waits for your decision
-    Approvals {
+    /// Show what tools have done, or check that the record is intact
+    Ledger {
         #[command(subcommand)]
-        action: Option<Approvals>,
+        action: Option<Ledger>,
+        /// How many actions to show
+        #[arg(long, default_value_t = 20, value_name = "N")]
+        limit: u32,
     },
-    /// Show how Matins is doing
-    Status,
-    /// Show model calls and tokens
+    /// Take back a change to files
+    Undo {
+        /// By default, the latest
+        receipt: Option<i64>,
+    },
+    /// Stop every tool at once
+    Lockdown {
+        /// Lift the lockdown instead
+        #[arg(long)]
+        lift: bool,
+    },
+    /// List, add, approve and remove skills
+    Skills {
+        #[command(subcommand)]
+        action: Option<Skills>,
+        /// Approve without asking
+        #[arg(long, short, global = true)]
+        yes: bool,
+    },
+    /// Show what models have cost, by model, person and kind of run
     Usage {
         /// How far back to count
         #[arg(long, default_value_t = USAGE_DAYS, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
         days: u32,
+        /// What --json groups by: model, person, kind or day
+        #[arg(long, default_value = "model", value_parser = |by: &str| serde_json::from_value::<Grouping>(by.into()))]
+        by: Grouping,
     },
-    /// Download the local models now rather than at first use
-    FetchModels {
-        /// Also the cross-encoder that `search --deep` uses
-        #[arg(long)]
-        deep: bool,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum Import {
-    /// A DiscordChatExporter JSON file, a JSON Lines file, or a folder of them
-    Chat {
-        path: PathBuf,
-        /// Return once the messages can be found by keyword, without waiting for their vectors
-        #[arg(long)]
-        no_wait: bool,
-    },
-}
-
-#[derive(Subcommand)]
-pub enum Memory {
-    /// List your facts, the pinned and the newest first
-    List {
-        #[arg(long, default_value_t = 1, value_name = "N")]
-        page: usize,
-    },
-    /// List your facts on a topic, or those that a search finds
-    Find {
-        #[arg(required = true)]
-        query: Vec<String>,
-    },
-    /// Show a fact with its source and its history
-    Show { id: i64 },
-    /// Correct a fact's words
-    Edit {
-        id: i64,
-        #[arg(required = true)]
-        text: Vec<String>,
-    },
-    /// Mark a fact as no longer holding, or a goal as reached
-    End { id: i64 },
-    /// Move a fact to another topic
-    Move { id: i64, topic: String },
-    /// Put a fact into every prompt
-    Pin { id: i64 },
-    /// Recall a fact only where it is relevant
-    Unpin { id: i64 },
-    /// Let the household use a fact
-    Share { id: i64 },
-    /// Make a fact private again
-    Unshare { id: i64 },
-    /// Draw facts from finished conversations now
-    Learn,
-    /// Print all of your memory as JSON
-    Export,
-}
-
-#[derive(Subcommand)]
-pub enum Wiki {
-    /// List your pages and the household's
-    List,
-    /// Print a page
-    #[command(alias = "read")]
-    Show { page: String },
-    /// List a page's versions
-    History { page: String },
-    /// Go back to one of a page's versions
-    Restore { page: String, version: i64 },
-    /// Have a model rewrite the pages that have changed
-    #[command(alias = "synthesise")]
-    Synthesize,
-    /// Look for contradictions, stale claims, orphans and broken links
-    Lint,
-}
-
-#[derive(Subcommand)]
-pub enum People {
-    /// List everyone who may use Matins
-    List,
-    /// Pair whoever was given this code, as family or guest
-    Approve { code: String, role: String },
-    /// Make someone family or guest
-    Role { person: String, role: String },
-    /// Stop answering someone
-    Revoke { person: String },
-}
-
-#[derive(Subcommand)]
-pub enum Approvals {
-    /// List the open questions
-    List,
-    /// Answer one
-    Decide { id: i64, choice: String },
 }

@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, stdin};
 
 use anyhow::{Result, ensure};
-use matins_assistant::{Kind, Request, Response};
+use matins_assistant::{Request, Response};
 use matins_config::say;
 use nix::sys::termios::{SetArg, Termios, tcgetattr, tcsetattr};
 use rustyline::DefaultEditor;
@@ -78,7 +78,7 @@ async fn take_turn(
 ) -> bool {
     let complaint = tokio::select! {
         asked = screen.ask(session, conversation, text) => match asked {
-            Ok(letter) => (letter.kind == Kind::Failure).then(|| letter.notes.join("\n")),
+            Ok(()) => None,
             Err(error) => Some(format!("{error:#}")),
         },
         _ = tokio::signal::ctrl_c(), if interactive => Some(format!("\n{}", say!("turn-stopped"))),
@@ -91,7 +91,7 @@ async fn take_turn(
 }
 
 /// The editor leaves the terminal raw if the process ends while it waits for a key.
-struct Restore(Option<Termios>);
+pub struct Restore(pub Option<Termios>);
 
 impl Drop for Restore {
     fn drop(&mut self) {

@@ -6,16 +6,15 @@ use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 use matins_assistant::{
-    Command, Depth, FactId, Found, IndexReport, Indexing, Kind, ProfileEdit, Request, Response, excerpt, source_label,
-    usage_lines,
+    Command, DecisionId, Depth, Found, IndexReport, Indexing, Request, Response, excerpt, source_label,
 };
 use matins_config::say;
 use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use crate::arguments::{ClientCommand, Import};
+use crate::arguments::{Approvals, ClientCommand, Import};
 use crate::chat;
-use crate::questions::Asking;
+use crate::questions::{Asking, decision};
 use crate::reports;
 use crate::screen::{Screen, print_json, print_line};
 use crate::session::Session;
@@ -27,7 +26,7 @@ const EXCERPT: usize = 300;
 
 pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Result<()> {
     let report = async |command, asking| reports::run(session, command, asking, json).await;
-    let (request, days) = match command {
+    let request = match command {
         ClientCommand::Ask { text } => return ask(session, text.join(" "), json).await,
         ClientCommand::Chat => return chat::run(session, json).await,
         ClientCommand::Search { query, limit, deep } => {
@@ -36,40 +35,27 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
         }
         ClientCommand::Index { paths, no_wait, share, remove } => {
             let paths = paths.iter().map(absolute).collect::<Result<_, _>>()?;
-            (
-                if remove {
-                    Request::Unindex { paths }
-                } else {
-                    Request::Index(Indexing { paths, share, wait: !no_wait })
-                },
-                0,
-            )
+            if remove { Request::Unindex { paths } } else { Request::Index(Indexing { paths, share, wait: !no_wait }) }
         }
         ClientCommand::Import(Import::Chat { path, no_wait }) => {
-            (Request::ImportChat { path: absolute(path)?, wait: !no_wait }, 0)
+            Request::ImportChat { path: absolute(path)?, wait: !no_wait }
         }
-        ClientCommand::Read { file } => (Request::Read { path: absolute(file)? }, 0),
-        ClientCommand::Remember { text, share } => {
-            return report(Command::Remember { text: text.join(" "), share }, Asking::List).await;
+        ClientCommand::Read { file } => Request::Read { path: absolute(file)? },
+        ClientCommand::Status => Request::Status,
+        ClientCommand::FetchModels { deep } => Request::FetchModels { deep },
+        ClientCommand::Approvals { action } => match action.unwrap_or(Approvals::List) {
+            Approvals::Decide { id, choice } => {
+                return Screen::new(json).converse(session, decision(DecisionId(id), choice).await?).await;
+            }
+            Approvals::Passphrase => crate::passphrase::change(session).await?,
+            Approvals::List => return report(Command::Questions, Asking::List).await,
+            Approvals::Grants => return report(Command::Grants, Asking::List).await,
+            Approvals::Revoke { id } => return report(Command::RevokeGrant(id), Asking::List).await,
+        },
+        ClientCommand::Report(command) => {
+            let (command, asking) = reports::command(command)?;
+            return report(command, asking).await;
         }
-        ClientCommand::Memory { action } => return report(reports::memory(action), Asking::List).await,
-        ClientCommand::Forget { text, fact, yes } => {
-            let command = fact.map_or(Command::Forget(text.join(" ")), |id| Command::ForgetFact(FactId(id)));
-            return report(command, Asking::unless(yes)).await;
-        }
-        ClientCommand::Wiki { action } => return report(reports::wiki(action), Asking::List).await,
-        ClientCommand::People { action } => return report(reports::people(action)?, Asking::List).await,
-        ClientCommand::Me { address, language, timezone, verbosity, keep, yes } => {
-            return report(
-                Command::Profile(ProfileEdit { address, language, timezone, verbosity, keep }),
-                Asking::unless(yes),
-            )
-            .await;
-        }
-        ClientCommand::Approvals { action } => return report(reports::approvals(action), Asking::List).await,
-        ClientCommand::Status => (Request::Status, 0),
-        ClientCommand::Usage { days } => (Request::Usage { days }, days),
-        ClientCommand::FetchModels { deep } => (Request::FetchModels { deep }, 0),
     };
     match Screen::new(json).request(session, request).await? {
         Response::Indexed(report) => print_report(&report, json),
@@ -81,11 +67,11 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
         Response::Text { text, gap } => print_line(&text).inspect(|()| gap.iter().for_each(|gap| eprintln!("{gap}"))),
         Response::Status(status) if json => print_json(&status),
         Response::Status(status) => print_line(&status.lines().join("\n")),
-        Response::Usage(usage) if json => print_json(&usage),
-        Response::Usage(usage) => print_line(&usage_lines(&usage, days).join("\n")),
         Response::Sentence(sentence) if json => print_json(&json!({ "result": sentence })),
         Response::Sentence(sentence) => print_line(&sentence),
-        Response::Nothing | Response::Report(_) | Response::Letter(_) | Response::Found(_) => Ok(()),
+        Response::Nothing | Response::Tools(_) | Response::Report(_) | Response::Letter(_) | Response::Found(_) => {
+            Ok(())
+        }
     }
 }
 
@@ -95,9 +81,7 @@ async fn ask(session: &Session, mut text: String, json: bool) -> Result<()> {
         stdin().take(LONGEST_INPUT).read_to_end(&mut bytes)?;
         text = matins_host::decode_text(&bytes);
     }
-    let letter = Screen::new(json).ask(session, &chat::new_conversation(), text).await?;
-    ensure!(letter.kind != Kind::Failure, letter.notes.join("\n"));
-    Ok(())
+    Screen::new(json).ask(session, &chat::new_conversation(), text).await
 }
 
 async fn search(session: &Session, query: String, request: &dyn Fn(String) -> Request, json: bool) -> Result<()> {

@@ -5,12 +5,15 @@ mod chat;
 mod commands;
 mod holder;
 mod logging;
+mod mcp;
+mod passphrase;
 mod questions;
 mod reports;
 mod screen;
 mod serve;
 mod session;
 mod socket;
+mod subcommands;
 
 use std::io::{ErrorKind, IsTerminal, stdin, stdout};
 use std::process::ExitCode;
@@ -45,6 +48,11 @@ fn main() -> ExitCode {
 fn start(Arguments { command, json }: Arguments) -> Result<()> {
     match command {
         Some(Command::ReadWorker) => matins_reader::work(),
+        Some(Command::ToolBridge { tools }) => tokio::runtime::Runtime::new()?.block_on(mcp::bridge(&tools)),
+        Some(Command::Mcp) => in_data_folder(async |home| {
+            logging::to_standard_error("error");
+            mcp::serve(home).await
+        }),
         None if stdin().is_terminal() && stdout().is_terminal() => in_data_folder(async |home| {
             logging::to_file(&home)?;
             serve::with_prompt(home, json).await

@@ -10,6 +10,8 @@ use crate::reports::{request, text};
 use crate::screen::{print_line, printable};
 use crate::session::Session;
 
+use matins_assistant::{DecisionId, OVERRIDE, REJECT, Request};
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asking {
     /// Shows it with the command that answers it.
@@ -31,22 +33,34 @@ pub fn listed(question: &Question) -> String {
     format!("{}\n{}\n", text(&question.blocks), say!("question-how", id = question.id, choices = keys.join("|")))
 }
 
+pub async fn typed_line() -> Result<String> {
+    Ok(tokio::task::spawn_blocking(|| stdin().lines().next()).await?.transpose()?.unwrap_or_default())
+}
+
+/// Anything but a choice, or a yes, turns it down. `None` if there is no such choice.
+pub async fn choose(question: &Question) -> Result<Option<String>> {
+    let keys: Vec<_> = question.choices.iter().map(|choice| choice.key.as_str()).collect();
+    eprint!("{}\n{} ", printable(&text(&question.blocks)), say!("question-prompt", choices = keys.join(", ")));
+    let typed = typed_line().await?.trim().to_lowercase();
+    let fallback = if matches!(typed.as_str(), "y" | "yes") { &keys[..1] } else { &[CANCEL, REJECT] };
+    Ok([&[typed.as_str()], fallback].concat().into_iter().find(|key| keys.contains(key)).map(str::to_owned))
+}
+
+pub async fn decision(id: DecisionId, choice: String) -> Result<Request> {
+    let is_override = choice.trim().eq_ignore_ascii_case(OVERRIDE);
+    let passphrase = if is_override { Some(crate::passphrase::read(say!("passphrase-prompt")).await?) } else { None };
+    Ok(Request::Decide { id, choice, passphrase })
+}
+
 /// Gives what came of it, if it was answered. It is an error to have turned it down.
 pub async fn put(session: &Session, question: &Question, asking: Asking, json: bool) -> Result<Option<String>> {
     let show = |text: &str| if json { Ok(()) } else { print_line(text) };
-    let keys: Vec<_> = question.choices.iter().map(|choice| choice.key.as_str()).collect();
     let answer = match asking {
         Asking::List => return show(&listed(question)).map(|()| None),
-        Asking::Agree => show(&text(&question.blocks)).map(|()| keys[0])?,
-        Asking::Prompt => {
-            eprint!("{}\n{} ", printable(&text(&question.blocks)), say!("question-prompt", choices = keys.join(", ")));
-            let typed = tokio::task::spawn_blocking(|| stdin().lines().next()).await?.transpose()?;
-            let typed = typed.unwrap_or_default().trim().to_lowercase();
-            let agreed = matches!(typed.as_str(), "y" | "yes").then_some(keys[0]);
-            keys.iter().copied().find(|key| *key == typed).or(agreed).unwrap_or(CANCEL)
-        }
+        Asking::Agree => show(&text(&question.blocks)).map(|()| question.choices[0].key.clone())?,
+        Asking::Prompt => choose(question).await?.unwrap_or(CANCEL.to_owned()),
     };
-    let outcome = text(&request(session, Command::Decide(question.id, answer.to_owned())).await?.blocks);
+    let outcome = text(&request(session, Command::Decide(question.id, answer.clone())).await?.blocks);
     ensure!(answer != CANCEL, outcome);
     show(&outcome).map(|()| Some(outcome))
 }

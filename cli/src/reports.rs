@@ -1,19 +1,28 @@
 //! The subcommands whose result is a report.
 
 use anyhow::{Result, bail};
-use matins_assistant::{Block, Command, DecisionId, FactId, Report, Request, Response, role_named};
+use matins_assistant::{Block, Command, FactId, Report, Request, Response, role_named};
 use matins_config::say;
 
-use crate::arguments::{Approvals, Memory, People, Wiki};
+use crate::arguments::{Memory, People, Wiki};
 use crate::questions::{self, Asking};
 use crate::screen::{Screen, print_json, print_line};
 use crate::session::Session;
+
+use std::io::{IsTerminal, stdin};
+
+use matins_assistant::{Chart, ProfileEdit, Receipt};
+
+use crate::arguments::{Ledger, ReportCommand, Skills};
+
+const BAR_WIDTH: f64 = 40.0;
 
 pub async fn run(session: &Session, command: Command, asking: Asking, json: bool) -> Result<()> {
     let mut report = request(session, command).await?;
     if !json && report.file.is_none() && !report.blocks.is_empty() {
         print_line(&text(&report.blocks))?;
     }
+    report.chart.iter().filter(|_| !json).try_for_each(|chart| print_line(&bars(chart)))?;
     let mut declined = None;
     for question in &report.questions {
         match questions::put(session, question, asking, json).await {
@@ -39,11 +48,35 @@ pub fn text(blocks: &[Block]) -> String {
     let line = |block: &Block| match block {
         Block::Sentence(text) | Block::Page(text) => text.trim_end().to_owned(),
         Block::Quote(words) => format!("  {words}"),
+        Block::Code(code) => code.lines().map(|line| format!("  │ {line}")).collect::<Vec<_>>().join("\n"),
     };
     blocks.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-pub fn memory(action: Option<Memory>) -> Command {
+pub fn command(command: ReportCommand) -> Result<(Command, Asking)> {
+    let listing = |command| (command, Asking::List);
+    Ok(match command {
+        ReportCommand::Remember { text, share } => listing(Command::Remember { text: text.join(" "), share }),
+        ReportCommand::Memory { action } => listing(memory(action)),
+        ReportCommand::Forget { text, fact, yes } => {
+            (fact.map_or(Command::Forget(text.join(" ")), |id| Command::ForgetFact(FactId(id))), Asking::unless(yes))
+        }
+        ReportCommand::Wiki { action } => listing(wiki(action)),
+        ReportCommand::People { action } => listing(people(action)?),
+        ReportCommand::Me { address, language, timezone, verbosity, keep, yes } => {
+            (Command::Profile(ProfileEdit { address, language, timezone, verbosity, keep }), Asking::unless(yes))
+        }
+        ReportCommand::Ledger { action: Some(Ledger::Verify), .. } => listing(Command::VerifyLedger),
+        ReportCommand::Ledger { action: None, limit } => listing(Command::Ledger(limit)),
+        ReportCommand::Undo { receipt } => listing(Command::Undo(receipt.map(Receipt))),
+        ReportCommand::Lockdown { lift } => listing(Command::Lockdown(!lift)),
+        ReportCommand::Skills { action, yes } if yes || stdin().is_terminal() => (skills(action), Asking::unless(yes)),
+        ReportCommand::Skills { action, .. } => listing(skills(action)),
+        ReportCommand::Usage { days, by } => listing(Command::Usage { days, by }),
+    })
+}
+
+fn memory(action: Option<Memory>) -> Command {
     match action.unwrap_or(Memory::List { page: 1 }) {
         Memory::List { page } => Command::Facts(page),
         Memory::Find { query } => Command::FindFacts(query.join(" ")),
@@ -60,7 +93,7 @@ pub fn memory(action: Option<Memory>) -> Command {
     }
 }
 
-pub fn wiki(action: Option<Wiki>) -> Command {
+fn wiki(action: Option<Wiki>) -> Command {
     match action.unwrap_or(Wiki::List) {
         Wiki::List => Command::Pages,
         Wiki::Show { page } => Command::Page(page),
@@ -71,7 +104,7 @@ pub fn wiki(action: Option<Wiki>) -> Command {
     }
 }
 
-pub fn people(action: Option<People>) -> Result<Command> {
+fn people(action: Option<People>) -> Result<Command> {
     Ok(match action.unwrap_or(People::List) {
         People::List => Command::People,
         People::Approve { code, role } => Command::Pair { code, role: role_named(&role)? },
@@ -80,9 +113,28 @@ pub fn people(action: Option<People>) -> Result<Command> {
     })
 }
 
-pub fn approvals(action: Option<Approvals>) -> Command {
-    match action.unwrap_or(Approvals::List) {
-        Approvals::List => Command::Questions,
-        Approvals::Decide { id, choice } => Command::Decide(DecisionId(id), choice),
+fn skills(action: Option<Skills>) -> Command {
+    match action.unwrap_or(Skills::List) {
+        Skills::List => Command::Skills,
+        Skills::Add { source, name } => {
+            let folder = std::fs::canonicalize(&source).ok().map(|folder| folder.display().to_string());
+            Command::AddSkills { source: folder.unwrap_or(source), name }
+        }
+        Skills::Approve { name } => Command::ReviewSkill(name),
+        Skills::Remove { name } => Command::RemoveSkill(name),
     }
+}
+
+fn bars(chart: &Chart) -> String {
+    let values = (0..chart.labels.len()).map(|bar| chart.height(bar, usize::MAX));
+    let bar = |(label, value): (&String, f64)| {
+        format!("\n  {label} {} {value:.2}", "█".repeat((value / chart.tallest() * BAR_WIDTH).ceil() as usize))
+    };
+    chart
+        .labels
+        .iter()
+        .zip(values)
+        .filter(|(_, value)| *value > 0.0)
+        .map(bar)
+        .fold(format!("{}:", chart.title), |text, bar| text + &bar)
 }

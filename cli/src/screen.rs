@@ -9,7 +9,7 @@ use matins_config::say;
 use serde::Serialize;
 use serde_json::json;
 
-use crate::questions::{Asking, listed, put};
+use crate::questions::{Asking, choose, decision, listed, put};
 use crate::session::Session;
 
 const EXCERPT: usize = 400;
@@ -46,13 +46,32 @@ impl Screen {
         response
     }
 
-    /// Prints the answer. Saying why there is none is left to the caller.
-    pub async fn ask(&mut self, session: &Session, conversation: &str, text: String) -> Result<Letter> {
+    /// Prints the answer. The error says why there is none.
+    pub async fn ask(&mut self, session: &Session, conversation: &str, text: String) -> Result<()> {
+        self.converse(session, Request::Ask { conversation: conversation.to_owned(), text }).await
+    }
+
+    /// Follows a turn through its approvals. With nobody at the terminal, it is left waiting for one.
+    pub async fn converse(&mut self, session: &Session, mut request: Request) -> Result<()> {
         self.printed.clear();
-        let Response::Letter(letter) =
-            self.request(session, Request::Ask { conversation: conversation.to_owned(), text }).await?
-        else {
-            bail!(say!("holder-other-version"));
+        let letter = loop {
+            let question = match self.request(session, request).await? {
+                Response::Letter(Letter { question: Some(question), .. }) => question,
+                Response::Letter(letter) => break letter,
+                Response::Report(report) if self.json => return print_json(&report.data),
+                Response::Report(report) => return print_line(&crate::reports::text(&report.blocks)),
+                _ => bail!(say!("holder-other-version")),
+            };
+            if !self.printed.is_empty() {
+                eprintln!();
+            }
+            let Some(choice) = (if stdin().is_terminal() { choose(&question).await? } else { None }) else {
+                if self.json {
+                    print_json(&json!({ "question": question }))?;
+                }
+                bail!("{}{}", printable(&listed(&question)), say!("approval-pending"));
+            };
+            request = decision(question.id, choice).await?;
         };
         match letter.kind {
             Kind::Failure if !self.printed.is_empty() => print_line("")?,
@@ -67,7 +86,8 @@ impl Screen {
                 eprintln!("{error:#}");
             }
         }
-        Ok(letter)
+        anyhow::ensure!(letter.kind != Kind::Failure, printable(&letter.notes.join("\n")));
+        Ok(())
     }
 
     fn show(&mut self, progress: Progress) {
@@ -105,7 +125,9 @@ impl Screen {
                 print_line(&format!("  \"{}\"", excerpt(&source.text, EXCERPT)))?;
             }
         }
-        letter.notes.iter().for_each(|note| eprintln!("\n{note}"));
+        if !letter.notes.is_empty() {
+            eprintln!("\n{}", printable(&letter.notes.join("\n")));
+        }
         Ok(())
     }
 

@@ -37,8 +37,8 @@ impl Session {
         }
     }
 
-    pub async fn close(self) {
-        if let Some(holder) = self.holder.into_inner() {
+    pub async fn close(&self) {
+        if let Some(holder) = self.holder.lock().await.take() {
             holder.close().await;
         }
     }

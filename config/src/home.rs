@@ -57,6 +57,27 @@ impl Home {
         self.0.join("wiki")
     }
 
+    pub fn mcp(&self) -> PathBuf {
+        self.0.join("mcp.json")
+    }
+
+    pub fn skills(&self) -> PathBuf {
+        self.0.join("skills")
+    }
+
+    pub fn workspaces(&self) -> PathBuf {
+        self.0.join("workspace")
+    }
+
+    /// For files that last no longer than the process that holds the folder.
+    pub fn scratch(&self) -> PathBuf {
+        self.0.join("scratch")
+    }
+
+    pub fn ledger_head(&self) -> PathBuf {
+        self.0.join("ledger-head")
+    }
+
     pub fn lock(&self) -> PathBuf {
         self.0.join("matins.lock")
     }

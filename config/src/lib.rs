@@ -1,18 +1,22 @@
 //! Typed settings, the data folder's paths, secrets and fixed wording. Knows no other crate.
 
+mod budget;
 mod home;
 mod live;
 mod secrets;
 mod settings;
+mod tools;
 pub mod wording;
 
+pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
 pub use home::Home;
 pub use live::Live;
 pub use secrets::{Secret, Secrets};
 pub use settings::{
-    DiscordSettings, EmbedderProvider, EmbedderSettings, MemorySettings, ModelSettings, Provider, Role, Settings,
-    language_tag, read_if_present,
+    DiscordSettings, EmbedderProvider, EmbedderSettings, MemorySettings, ModelSettings, Provider, Role, RoleRule,
+    Settings, language_tag, read_if_present,
 };
+pub use tools::{McpServer, ToolSettings, full_path};
 
 /// Everything read from the data folder and the environment.
 #[derive(Clone, Debug)]
@@ -20,10 +24,15 @@ pub struct Config {
     pub home: Home,
     pub settings: Settings,
     pub secrets: Secrets,
+    pub mcp: std::collections::BTreeMap<String, McpServer>,
 }
 
 impl Config {
     pub fn load(home: Home) -> anyhow::Result<Self> {
-        Ok(Self { settings: Settings::load(&home.settings())?, secrets: Secrets::load(&home.secrets())?, home })
+        let (settings, mcp) = (Settings::load(&home.settings())?, tools::mcp_servers(&home.mcp())?);
+        let named = settings.models.iter().flat_map(|model| &model.key_env).chain(&settings.embedder.key_env);
+        let elsewhere = mcp.values().flat_map(|server| server.env.iter().chain(&server.headers));
+        let secrets = Secrets::load(&home.secrets(), named, elsewhere)?;
+        Ok(Self { home, settings, secrets, mcp })
     }
 }

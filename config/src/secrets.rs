@@ -1,16 +1,21 @@
-//! Keys and tokens, from the environment and the data folder's `.env`.
+//! Keys and tokens, from the environment and the data folder's `.env`, and how to tell that a text holds one.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Context, anyhow};
+use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use regex::{Captures, Regex};
 
 use crate::say;
 
-const SECRET_WORDS: [&str; 5] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL"];
+const SECRET_WORDS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "AUTHORIZATION"];
 /// Anything shorter turns up in ordinary text.
 const SHORTEST: usize = 8;
+const HIDDEN: &str = "[a secret]";
 
 /// A value that `Debug` never prints.
 #[derive(Clone)]
@@ -30,43 +35,111 @@ impl fmt::Debug for Secret {
 
 /// The file's values never enter the process environment, so no child process inherits them.
 #[derive(Clone, Debug, Default)]
-pub struct Secrets(HashMap<String, Secret>);
+pub struct Secrets {
+    file: HashMap<String, Secret>,
+    /// Every spelling of every value that must not be stored or sent on.
+    known: Vec<Secret>,
+}
 
 impl Secrets {
-    pub(crate) fn load(path: &Path) -> anyhow::Result<Self> {
-        let Some(text) = crate::settings::read_if_present(path)? else { return Ok(Self::default()) };
-        dotenvy::from_read_iter(text.as_bytes())
-            .enumerate()
-            // The parser's own error quotes the line, which is a secret.
-            .map(|(at, entry)| {
-                entry
-                    .map(|(name, value)| (name, Secret(value)))
-                    .map_err(|_| anyhow!(say!("secrets-bad-entry", entry = at + 1)))
-            })
-            .collect::<anyhow::Result<_>>()
-            .map(Self)
-            .with_context(|| path.display().to_string())
-    }
+    /// The variables that are `named` hold secrets whatever they are called. So may the values from `elsewhere`.
+    pub(crate) fn load<'a>(
+        path: &Path,
+        named: impl Iterator<Item = &'a String>,
+        elsewhere: impl Iterator<Item = (&'a String, &'a String)>,
+    ) -> anyhow::Result<Self> {
+        let text = crate::settings::read_if_present(path)?.unwrap_or_default();
+        // The parser's own error quotes the line, which is a secret.
+        let entries = dotenvy::from_read_iter(text.as_bytes()).zip(1..).map(|(entry, number)| {
+            entry
+                .map(|(name, value)| (name, Secret(value)))
+                .map_err(|_| anyhow!(say!("secrets-bad-entry", entry = number)))
+        });
+        let file = entries.collect::<anyhow::Result<_>>().with_context(|| path.display().to_string())?;
+        let mut secrets = Self { file, known: Vec::new() };
 
-    /// Every value that must not be stored or sent on: the file's, and those of variables that are named like secrets.
-    pub fn known(&self) -> Vec<Secret> {
-        let from_file = self.0.iter().map(|(name, secret)| (name.clone(), secret.0.clone()));
+        let is_plain_address = |name: &str, value: &str| {
+            (name.ends_with("_URL") || name.ends_with("_HOST")) && !value.contains('@') && !name.contains("HOOK")
+        };
+        let is_secret = |(name, value): &(String, String)| {
+            SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word))
+                && !value.starts_with('/')
+                && !value.contains("${")
+        };
+        let from_file = secrets.file.iter().filter(|(name, secret)| !is_plain_address(name, &secret.0));
         let inherited =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let is_secret = |name: &str| SECRET_WORDS.iter().any(|word| name.to_uppercase().contains(word));
-        let is_address = |name: &str| name.ends_with("_URL") || name.ends_with("_HOST");
-        let all = from_file.filter(|(name, _)| !is_address(name)).chain(inherited.filter(|(name, _)| is_secret(name)));
-        all.map(|(_, value)| Secret(value.trim().to_owned())).filter(|secret| secret.0.len() >= SHORTEST).collect()
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        let others = inherited.chain(elsewhere.map(|(name, value)| (name.clone(), value.clone()))).filter(is_secret);
+        let values = from_file.map(|(_, secret)| secret.0.clone()).chain(others.map(|(_, value)| value));
+        let values = values.chain(named.filter_map(|name| Some(secrets.get(name)?.0)));
+        let mut known: Vec<_> =
+            values.flat_map(|value| spellings(value.trim().trim_start_matches("Bearer "))).collect();
+        known.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
+        secrets.known = known.into_iter().map(Secret).collect();
+        Ok(secrets)
     }
 
     /// The environment wins over the file. A blank value counts as unset.
     pub fn get(&self, name: &str) -> Option<Secret> {
-        let from_file = self.0.get(name).map(|secret| secret.0.clone());
-        [std::env::var(name).ok(), from_file]
-            .into_iter()
-            .flatten()
-            .map(|value| value.trim().to_owned())
-            .find(|value| !value.is_empty())
-            .map(Secret)
+        let from_file = self.file.get(name).map(|secret| secret.0.clone());
+        let values = [std::env::var(name).ok(), from_file].into_iter().flatten();
+        values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty()).map(Secret)
+    }
+
+    /// Whether the text holds a known secret: as it is, in another case, percent-encoded, in hex or in base64.
+    pub fn is_in(&self, text: &str) -> bool {
+        let decoded = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
+        let texts = [text.to_lowercase(), decoded.to_lowercase()];
+        self.known.iter().any(|secret| texts.iter().any(|text| text.contains(&secret.0.to_lowercase())))
+    }
+
+    pub fn redacted<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let hide = |text: Cow<'a, str>, Secret(secret): &Secret| {
+            if text.contains(secret) { text.replace(secret, HIDDEN).into() } else { text }
+        };
+        self.known.iter().fold(text.into(), hide)
+    }
+
+    /// Fills in `${NAME}` and `${NAME:-default}`.
+    pub fn expanded(&self, text: &str) -> anyhow::Result<String> {
+        static VARIABLE: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\$\{(?:env:)?([A-Za-z0-9_]+)(?::-([^}]*))?\}").expect("a fixed pattern"));
+        let mut missing = None;
+        let filled = VARIABLE.replace_all(text, |found: &Captures| {
+            let value = self.get(&found[1]).map(|secret| secret.0).or(found.get(2).map(|it| it.as_str().to_owned()));
+            missing = missing.take().or(value.is_none().then(|| found[1].to_owned()));
+            value.unwrap_or_default()
+        });
+        missing.map_or(Ok(filled.into_owned()), |name| Err(anyhow!(say!("secrets-unset", name = name))))
+    }
+}
+
+fn spellings(value: &str) -> Vec<String> {
+    if value.len() < SHORTEST {
+        return Vec::new();
+    }
+    // Within a longer text, its base64 depends on where in a group of three bytes it begins.
+    let encoded = (0..3).map(|skipped| {
+        let rest = &value.as_bytes()[skipped..];
+        BASE64_STANDARD_NO_PAD.encode(&rest[..rest.len() / 3 * 3])
+    });
+    let hex = value.bytes().map(|byte| format!("{byte:02x}")).collect();
+    [value.to_owned(), hex].into_iter().chain(encoded.filter(|text| text.len() >= SHORTEST)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_found_in_its_usual_encodings() {
+        let value = "pale/heron+41z9";
+        let secrets = Secrets { known: spellings(value).into_iter().map(Secret).collect(), ..Secrets::default() };
+        let encoded = ["", "a", "a=", "ab="].map(|before| BASE64_STANDARD_NO_PAD.encode(format!("{before}{value}\n")));
+        for text in encoded.iter().map(String::as_str).chain(["?k=pale%2Fheron%2B41z9", "PALE/HERON+41Z9"]) {
+            assert!(secrets.is_in(text), "{text}");
+        }
+        assert!(!secrets.is_in("a pale heron"));
+        assert_eq!(secrets.redacted("KEY=pale/heron+41z9\n"), "KEY=[a secret]\n");
     }
 }

@@ -10,6 +10,10 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use unic_langid::LanguageIdentifier;
 use url::Url;
 
+use regex::{Regex, RegexBuilder};
+
+use crate::{Amount, BudgetSettings, Price, ToolSettings};
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -26,6 +30,27 @@ pub struct Settings {
     pub discord: DiscordSettings,
     #[serde(default)]
     pub memory: MemorySettings,
+    #[serde(default)]
+    pub tools: ToolSettings,
+    #[serde(default)]
+    pub budget: BudgetSettings,
+    /// The first that matches a question chooses its role.
+    #[serde(default)]
+    pub rules: Vec<RoleRule>,
+    /// No model outside the household's own machines is used.
+    #[serde(default)]
+    pub local_only: bool,
+    /// No model that costs money is used.
+    #[serde(default)]
+    pub zero_spend: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RoleRule {
+    #[serde(deserialize_with = "pattern")]
+    pub matches: Regex,
+    pub role: Role,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -35,8 +60,9 @@ pub struct ModelSettings {
     pub model: Option<String>,
     #[serde(default, deserialize_with = "web_address")]
     pub url: Option<Url>,
-    /// The name of the variable that holds the key, never the key itself.
-    pub key_env: Option<String>,
+    /// The names of the variables that hold its keys, never a key itself.
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub key_env: Vec<String>,
     /// The roles that this model is preferred for.
     #[serde(default)]
     pub roles: Vec<Role>,
@@ -44,12 +70,18 @@ pub struct ModelSettings {
     pub context: Option<NonZeroU32>,
     /// Seconds of silence after which a call is given up.
     pub idle_timeout: Option<NonZeroU64>,
+    pub price: Option<Price>,
+    /// Whether it runs on the household's own machines, where its address would mislead.
+    pub local: Option<bool>,
+    /// What it takes of this machine's memory, where its size would mislead.
+    pub memory_gb: Option<Amount>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Provider {
     Anthropic,
+    ClaudeCli,
     Openai,
     Ollama,
     Builtin,
@@ -155,7 +187,7 @@ fn language<'de, D: Deserializer<'de>>(input: D) -> Result<LanguageIdentifier, D
     String::deserialize(input)?.parse().map_err(de::Error::custom)
 }
 
-fn web_address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
+pub(crate) fn web_address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
     let url = Url::parse(&String::deserialize(input)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.map(Some).ok_or_else(|| de::Error::custom(crate::say!("settings-bad-url")))
 }
@@ -176,4 +208,21 @@ fn channels<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error
         Channel::Text(text) => text.trim().trim_start_matches('#').to_lowercase(),
     };
     Ok(Vec::deserialize(input)?.into_iter().map(name).collect())
+}
+
+fn pattern<'de, D: Deserializer<'de>>(input: D) -> Result<Regex, D::Error> {
+    RegexBuilder::new(&String::deserialize(input)?).case_insensitive(true).build().map_err(de::Error::custom)
+}
+
+pub(crate) fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a name or a list of names")]
+    enum Names {
+        One(String),
+        More(Vec<String>),
+    }
+    Ok(match Names::deserialize(input)? {
+        Names::One(name) => vec![name],
+        Names::More(names) => names,
+    })
 }

@@ -6,7 +6,7 @@ use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use unic_langid::LanguageIdentifier;
 
-const ENGLISH: [&str; 7] = [
+const ENGLISH: [&str; 8] = [
     include_str!("../locales/en/assistant.ftl"),
     include_str!("../locales/en/discord.ftl"),
     include_str!("../locales/en/facts.ftl"),
@@ -14,6 +14,7 @@ const ENGLISH: [&str; 7] = [
     include_str!("../locales/en/people.ftl"),
     include_str!("../locales/en/reading.ftl"),
     include_str!("../locales/en/terminal.ftl"),
+    include_str!("../locales/en/tools.ftl"),
 ];
 
 static BUNDLE: LazyLock<FluentBundle<FluentResource>> = LazyLock::new(|| {

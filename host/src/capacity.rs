@@ -17,6 +17,26 @@ pub fn free_memory() -> u64 {
     [container, room_in_own_group()].into_iter().flatten().fold(system.available_memory(), u64::min)
 }
 
+/// The bytes of all NVIDIA and AMD graphics cards together.
+pub async fn graphics_memory() -> u64 {
+    let cards = std::fs::read_dir("/sys/class/drm").into_iter().flatten().flatten();
+    let cards = cards.filter(|card| card.file_name().to_str().is_some_and(|name| name.starts_with("card")));
+    let amd = cards
+        .filter_map(|card| {
+            read_to_string(card.path().join("device/mem_info_vram_total")).ok()?.trim().parse::<u64>().ok()
+        })
+        .sum::<u64>();
+    let mut query = crate::plain_command("nvidia-smi");
+    query.args(["--query-gpu=memory.total", "--format=csv,noheader,nounits"]);
+    let nvidia = crate::run(query, crate::Limits { time: std::time::Duration::from_secs(5), memory: u64::MAX }).await;
+    amd + nvidia
+        .iter()
+        .flat_map(|it| it.output.lines())
+        .filter_map(|line| line.trim().parse::<u64>().ok())
+        .map(|mib| mib << 20)
+        .sum::<u64>()
+}
+
 /// sysinfo reads only the root group, which misses a limit such as systemd's `MemoryMax`.
 fn room_in_own_group() -> Option<u64> {
     let groups = read_to_string("/proc/self/cgroup").ok()?;
@@ -41,7 +61,8 @@ pub fn release_memory() {
     }
 }
 
-/// Call first. Left alone, glibc keeps a heap per thread and stops returning large blocks, which doubles the peak of a bulk index.
+/// Call first. Left alone, glibc keeps a heap per thread and stops returning large blocks, which doubles the peak of a
+/// bulk index.
 pub fn keep_memory_tight() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     #[allow(unsafe_code)]

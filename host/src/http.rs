@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder, NoProxy, Proxy};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -11,17 +10,17 @@ const LOOPBACK: &str = "localhost,127.0.0.0/8,::1";
 
 /// The shared client. It has no total time-out, since a stream may run for long: each caller bounds its own waits.
 pub fn http() -> Client {
-    static CLIENT: LazyLock<Client> = LazyLock::new(|| client(Policy::default));
+    static CLIENT: LazyLock<Client> = LazyLock::new(|| client(|builder| builder));
     CLIENT.clone()
 }
 
-pub(crate) fn client(redirects: fn() -> Policy) -> Client {
+pub(crate) fn client(adjusted: fn(ClientBuilder) -> ClientBuilder) -> Client {
     // Fails only when a provider is installed already.
     #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but serenity's client needs ring anyway")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    builder().redirect(redirects()).build().unwrap_or_else(|_| {
+    adjusted(builder()).build().unwrap_or_else(|_| {
         tracing::warn!("the system has no certificates, so only plain HTTP works: install ca-certificates");
-        builder().redirect(redirects()).tls_certs_only([]).build().expect("this client reads nothing from the system")
+        adjusted(builder()).tls_certs_only([]).build().expect("this client reads nothing from the system")
     })
 }
 

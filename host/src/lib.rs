@@ -1,14 +1,21 @@
-//! The machine: its HTTPS client, model downloads, idle unloading and spare capacity.
+//! The machine: its HTTPS client, child processes and their sandbox, model downloads, idle unloading and spare
+//! capacity.
 //! Never knows the database or the settings.
 
 mod capacity;
 mod http;
 mod hub;
 mod on_demand;
+mod process;
+mod public;
+mod sandbox;
 mod text;
 
-pub use capacity::{cores, free_memory, keep_memory_tight, release_memory};
+pub use capacity::{cores, free_memory, graphics_memory, keep_memory_tight, release_memory};
 pub use http::http;
 pub use hub::{Download, Hub};
 pub use on_demand::OnDemand;
+pub use process::{Ending, Finished, Group, Limits, family_size, find_program, own_program, plain_command, run, shell};
+pub use public::{NotPublic, direct_http, is_elsewhere};
+pub use sandbox::{Sandbox, View};
 pub use text::decode_text;

@@ -46,6 +46,11 @@ impl<T: Send + Sync + 'static> OnDemand<T> {
         .await?
     }
 
+    /// The next caller loads it anew.
+    pub fn discard(&self) {
+        self.slot.lock().take();
+    }
+
     pub fn loaded(&self) -> bool {
         self.slot.lock().is_some()
     }
@@ -71,7 +76,7 @@ async fn unload_when_idle<T: Send + Sync + 'static>(slot: Weak<Slot<T>>, idle: D
     loop {
         // Nothing announces that a caller has let go of the value, so look several times in each period.
         sleep(idle / 8).await;
-        let Some(slot) = slot.upgrade() else { return };
+        let Some(slot) = slot.upgrade().filter(|slot| slot.lock().is_some()) else { return };
         if let Some(held) = slot.take_if_idle(idle) {
             tokio::task::spawn_blocking(move || {
                 drop(held);

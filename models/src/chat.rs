@@ -15,6 +15,21 @@ pub struct Request {
     /// The model to try first, whatever the role.
     #[serde(default)]
     pub model: Option<String>,
+    /// The asker has agreed that it may go to a cloud model, since the local ones failed.
+    #[serde(default)]
+    pub may_leave: bool,
+    /// Its one message is a query for the provider's own web search, and the reply's text is a list of [`WebHit`] as
+    /// JSON.
+    #[serde(skip)]
+    pub searches: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct WebHit {
+    pub title: String,
+    pub url: String,
+    pub text: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -76,6 +91,9 @@ pub struct Reply {
     pub passages_read: Option<usize>,
     /// The request had images, and the model that answered could not see them.
     pub images_unseen: bool,
+    /// Says which cap kept a better model from answering.
+    #[serde(default)]
+    pub capped: Option<String>,
     /// The provider's own form of this reply, with any signed thinking, to send back within one tool loop.
     /// A caller that changes this reply or anything before it sets this to `None`.
     pub native: Option<Value>,

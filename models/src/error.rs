@@ -15,4 +15,7 @@ pub enum ModelError {
     Busy { retry_after: Duration, sentence: String },
     #[error("{sentence}")]
     Failed { sentence: String },
+    /// The local models have failed, and this cloud model could answer if the asker agreed.
+    #[error("{sentence}")]
+    NeedsConsent { model: String, sentence: String },
 }

@@ -42,8 +42,9 @@ pub async fn respond(
     let (started, whole) = (Instant::now(), Offer::whole(request));
     let first_turn = |(rank, member)| Turn { rank, member, offer: whole, retries: 0, not_before: started };
     let mut queue: Vec<Turn<'_>> = members.into_iter().enumerate().map(first_turn).collect();
+    queue.sort_by_key(|turn| turn.member.is_resting());
     let mut patience = PATIENCE;
-    let mut sentences = BTreeMap::new();
+    let (mut sentences, mut capped) = (BTreeMap::new(), None);
 
     while let Some(turn) = next(&mut queue, &mut patience).await? {
         let _slot = turn.member.slots.acquire().await;
@@ -53,7 +54,7 @@ pub async fn respond(
             continue;
         }
         let sentence = match turn.member.attempt(turn.offer, meter, on).await {
-            Ok(reply) => return Ok(Reply { images_unseen: whole.images && !turn.offer.images, ..reply }),
+            Ok(reply) => return Ok(Reply { images_unseen: whole.images && !turn.offer.images, capped, ..reply }),
             // A shorter request to this model beats the same request to a lesser one.
             Err(Failure::Overflow) => return Err(ModelError::Overflow),
             Err(Failure::RefusedTools) => {
@@ -73,6 +74,7 @@ pub async fn respond(
                 sentence
             }
             Err(Failure::Lasting { sentence }) => sentence,
+            Err(Failure::OverBudget { sentence }) => capped.insert(sentence).clone(),
         };
         tracing::warn!(model = turn.member.provider.name(), retries = turn.retries, "{sentence}");
         sentences.insert(turn.rank, sentence);

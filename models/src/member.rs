@@ -1,53 +1,94 @@
-//! One model in the list, with what all its callers share: its slots, and what it has said about itself.
+//! One model with one key, and what all its callers share: its slots, and what it has shown about itself.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
-use matins_config::{ModelSettings, Provider as Kind, Secrets, say};
+use matins_config::{Config, ModelSettings, Price, Provider as Kind, Role, say};
 use matins_host::Hub;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 
 use crate::builtin::Builtin;
+use crate::claude_cli::ClaudeCli;
 use crate::meter::Meter;
-use crate::provider::{Call, Failure, Offer, Provider};
+use crate::price::Rate;
+use crate::provider::{Call, Failure, Offer, Provider, Terms};
 use crate::remote::{Anthropic, Ollama, OpenAi};
-use crate::{Delta, Reply, Role};
+use crate::{Delta, Reply};
 
 const SERVER_SLOTS: usize = 16;
+/// After this many failures in a row, a model rests: others are tried before it. Each further failure doubles the rest.
+const FAILURES_BEFORE_REST: u32 = 3;
+const FIRST_REST: Duration = Duration::from_secs(30);
+const LONGEST_REST: Duration = Duration::from_secs(300);
+const GB: f64 = 1e9;
 
 pub struct Member {
     pub provider: Box<dyn Provider>,
-    pub roles: Vec<Role>,
-    pub starter: bool,
+    pub settings: ModelSettings,
     pub slots: Semaphore,
-    ready_at: Mutex<Instant>,
+    terms: OnceLock<Terms>,
+    health: watch::Sender<Health>,
     refuses_tools: AtomicBool,
 }
 
+#[derive(Clone, Copy)]
+struct Health {
+    ready_at: Instant,
+    failures: u32,
+    rests_until: Instant,
+}
+
 impl Member {
-    pub fn new(settings: &ModelSettings, secrets: &Secrets, hub: &Hub) -> anyhow::Result<Self> {
+    pub fn new(settings: &ModelSettings, config: &Config, hub: &Hub) -> anyhow::Result<Self> {
         let provider: Box<dyn Provider> = match settings.provider {
-            Kind::Anthropic => Box::new(Anthropic::new(settings, secrets)?),
-            Kind::Openai => Box::new(OpenAi::new(settings, secrets)?),
-            Kind::Ollama => Box::new(Ollama::new(settings, secrets)?),
+            Kind::Anthropic => Box::new(Anthropic::new(settings, &config.secrets)?),
+            Kind::Openai => Box::new(OpenAi::new(settings, &config.secrets)?),
+            Kind::Ollama => Box::new(Ollama::new(settings, &config.secrets)?),
+            Kind::ClaudeCli => Box::new(ClaudeCli::new(settings, config)),
             Kind::Builtin => Box::new(Builtin::new(settings, hub.clone())?),
         };
-        let starter = settings.provider == Kind::Builtin;
         Ok(Self {
             provider,
-            roles: settings.roles.clone(),
-            starter,
+            settings: settings.clone(),
             // One built-in call already uses every core.
-            slots: Semaphore::new(if starter { 1 } else { SERVER_SLOTS }),
-            ready_at: Mutex::new(Instant::now()),
+            slots: Semaphore::new(if settings.provider == Kind::Builtin { 1 } else { SERVER_SLOTS }),
+            terms: OnceLock::new(),
+            health: watch::Sender::new(Health { ready_at: Instant::now(), failures: 0, rests_until: Instant::now() }),
             refuses_tools: AtomicBool::new(false),
         })
     }
 
+    pub fn is_starter(&self) -> bool {
+        self.settings.provider == Kind::Builtin
+    }
+
+    pub fn serves(&self, role: Role) -> bool {
+        self.settings.roles.contains(&role)
+    }
+
+    pub fn terms(&self) -> Terms {
+        *self.terms.get_or_init(|| {
+            let Terms { local, price } = self.provider.terms();
+            Terms { local: self.settings.local.unwrap_or(local), price: self.settings.price.or(price) }
+        })
+    }
+
+    /// A subscription is paid whether or not it is used.
+    pub fn is_free(&self) -> bool {
+        let Terms { local, price } = self.terms();
+        let is_subscription = self.settings.provider == Kind::ClaudeCli && self.settings.key_env.is_empty();
+        price.map_or(local || is_subscription, |Price { input, output, .. }| input.0 + output.0 == 0.0)
+    }
+
     /// The end of the latest `Retry-After`, which binds every caller.
     pub fn ready_at(&self) -> Instant {
-        *self.ready_at.lock().unwrap_or_else(PoisonError::into_inner)
+        self.health.borrow().ready_at
+    }
+
+    pub fn is_resting(&self) -> bool {
+        self.health.borrow().rests_until > Instant::now()
     }
 
     /// One recorded try. The caller holds a slot.
@@ -61,24 +102,35 @@ impl Member {
         if offer.images && !abilities.images {
             return Err(Failure::RefusedImages);
         }
+        self.check_memory().await?;
         offer.tools &= abilities.tools && !self.refuses_tools.load(Ordering::Relaxed);
-
-        let mut reading = meter.start(&*self.provider);
-        let mut spoke = false;
-        let mut on_text = |text| {
-            spoke = true;
+        let mut reading = meter.start(self.provider.name(), Rate::of(self.terms().price), offer).await?;
+        offer.most_output = reading.most_output;
+        let mut on_text = |text: String| {
+            reading.written += crate::tokens(&text) as u64;
             on(Delta::Text(text));
         };
         let call = Call { offer, usage: &mut reading.usage, on_text: &mut on_text };
         let result = self.provider.respond(call).await.and_then(|reply| self.accept(reply));
-        if let Err(failure) = &result {
-            self.learn(failure);
-            if spoke {
-                on(Delta::Restart);
-            }
+        self.learn(result.as_ref().err());
+        if result.is_err() && reading.written > 0 {
+            on(Delta::Restart);
         }
         reading.finish(result.is_ok()).await;
         result
+    }
+
+    async fn check_memory(&self) -> Result<(), Failure> {
+        let Some(load) = self.provider.load().await else { return Ok(()) };
+        let needed = self.settings.memory_gb.map_or(load.bytes as f64, |amount| amount.0 * GB);
+        let free = (matins_host::free_memory() + load.freed) as f64;
+        if needed <= free {
+            return Ok(());
+        }
+        let [needed, free] = [needed, free].map(|bytes| format!("{:.1}", bytes / GB));
+        Err(Failure::Lasting {
+            sentence: say!("model-too-large", model = self.provider.name(), needed = needed, free = free),
+        })
     }
 
     fn accept(&self, reply: Reply) -> Result<Reply, Failure> {
@@ -89,14 +141,20 @@ impl Member {
         Ok(Reply { model, ..reply })
     }
 
-    fn learn(&self, failure: &Failure) {
-        match failure {
-            Failure::RefusedTools => self.refuses_tools.store(true, Ordering::Relaxed),
-            Failure::Transient { retry_after: Some(wait), .. } => {
-                let mut ready_at = self.ready_at.lock().unwrap_or_else(PoisonError::into_inner);
-                *ready_at = (*ready_at).max(Instant::now() + *wait);
+    fn learn(&self, failure: Option<&Failure>) {
+        self.health.send_modify(|health| match failure {
+            None => (health.failures, health.rests_until) = (0, Instant::now()),
+            Some(Failure::RefusedTools) => self.refuses_tools.store(true, Ordering::Relaxed),
+            Some(Failure::Transient { retry_after: Some(wait), .. }) => {
+                health.ready_at = health.ready_at.max(Instant::now() + *wait)
             }
-            _ => {}
-        }
+            Some(Failure::Transient { .. } | Failure::Lasting { .. }) => {
+                health.failures += 1;
+                if let Some(beyond) = health.failures.checked_sub(FAILURES_BEFORE_REST) {
+                    health.rests_until = Instant::now() + (FIRST_REST * 2_u32.pow(beyond.min(8))).min(LONGEST_REST);
+                }
+            }
+            Some(Failure::Overflow | Failure::RefusedImages | Failure::OverBudget { .. }) => {}
+        });
     }
 }

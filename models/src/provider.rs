@@ -13,6 +13,18 @@ pub trait Provider: Send + Sync {
 
     async fn abilities(&self) -> Abilities;
 
+    fn terms(&self) -> Terms;
+
+    /// What a call would bring into this machine's memory, if anything.
+    async fn load(&self) -> Option<Load> {
+        None
+    }
+
+    /// Whether it takes requests that search the web.
+    fn can_search(&self) -> bool {
+        false
+    }
+
     /// Fetches whatever the first call would have to wait for.
     async fn prepare(&self) -> anyhow::Result<()> {
         Ok(())
@@ -30,6 +42,19 @@ pub struct Abilities {
     pub images: bool,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Terms {
+    /// It runs on the household's own machines.
+    pub local: bool,
+    pub price: Option<matins_config::Price>,
+}
+
+pub struct Load {
+    pub bytes: u64,
+    /// By the models that would make way for it.
+    pub freed: u64,
+}
+
 pub struct Call<'a> {
     pub offer: Offer<'a>,
     /// Filled in as soon as it is known, so that it survives a failure.
@@ -43,12 +68,19 @@ pub struct Offer<'a> {
     pub request: &'a Request,
     pub tools: bool,
     pub images: bool,
+    /// In tokens, where a cap leaves less than usual.
+    pub most_output: Option<u64>,
 }
 
 impl<'a> Offer<'a> {
     pub fn whole(request: &'a Request) -> Self {
         let has_images = |message: &Message| matches!(message, Message::User { images, .. } if !images.is_empty());
-        Self { request, tools: !request.tools.is_empty(), images: request.messages.iter().any(has_images) }
+        Self {
+            request,
+            tools: !request.tools.is_empty(),
+            images: request.messages.iter().any(has_images),
+            most_output: None,
+        }
     }
 }
 
@@ -69,4 +101,5 @@ pub enum Failure {
     RefusedImages,
     Transient { sentence: String, retry_after: Option<Duration> },
     Lasting { sentence: String },
+    OverBudget { sentence: String },
 }

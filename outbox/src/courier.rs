@@ -86,7 +86,8 @@ impl Courier<'_> {
             Some(id) if part.shown == wanted => return Ok(id),
             Some(id) => id,
             None => {
-                // Each attempt's text is kept: one that was in flight at a crash may land after the look in the history.
+                // Each attempt's text is kept: one that was in flight at a crash may land after the look in the
+                // history.
                 part.fingerprint.push_str(&fingerprint(&piece.text));
                 self.store.save_part(stored.id, &part).await?;
                 let reply_to = stored.envelope.reply_to.as_deref().filter(|_| position == 0);

@@ -36,6 +36,35 @@ pub enum Block {
     Quote(String),
     /// A page of the wiki. It alone is read as markup.
     Page(String),
+    /// Shown exactly, line by line.
+    Code(String),
+}
+
+impl Block {
+    /// A character that cannot be seen, or that would change how others look, is written as its number.
+    pub fn code(text: &str) -> Self {
+        let is_hidden = |it: char| {
+            it.is_control() && !matches!(it, '\n' | '\t')
+                || matches!(it, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}')
+                || matches!(it, '\u{feff}' | '\u{e0000}'..='\u{e01ef}')
+        };
+        Self::Code(
+            text.chars()
+                .map(|it| if is_hidden(it) { it.escape_default().to_string() } else { it.to_string() })
+                .collect(),
+        )
+    }
+
+    pub fn text(&self) -> &str {
+        let (Self::Sentence(text) | Self::Quote(text) | Self::Page(text) | Self::Code(text)) = self;
+        text
+    }
+}
+
+impl Choice {
+    pub fn new(key: &str, label: String) -> Self {
+        Self { key: key.to_owned(), label }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 //! A letter is stored before it is sent, may be shown as a draft while it is written, and is
 //! delivered only when every message that it was sent as has an id.
 
+mod chart;
 mod courier;
 mod letter;
 mod queue;
@@ -16,6 +17,7 @@ use anyhow::Result;
 use matins_store::{Envelope, LetterState, RunId, Store};
 use tokio::sync::Notify;
 
+pub use chart::Chart;
 pub use letter::{Block, Choice, Citation, Kind, Letter, Question};
 use queue::Queue;
 pub use route::{Piece, Posted, Route, RouteError};

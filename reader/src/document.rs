@@ -39,3 +39,18 @@ pub struct Scan {
     pub media_type: String,
     pub bytes: Vec<u8>,
 }
+
+/// With their headings and pages.
+pub fn text_of(sections: &[Section]) -> String {
+    let (mut paragraphs, mut heading, mut page) = (Vec::new(), &[][..], None);
+    for section in sections {
+        let new_page = section.page.filter(|_| section.page != page);
+        paragraphs.extend(new_page.map(|page| format!("[{}]", matins_config::say!("source-page", page = page))));
+        let shared = heading.iter().zip(&section.heading).take_while(|(a, b)| a == b).count();
+        let titles = section.heading.iter().zip(1..).skip(shared);
+        paragraphs.extend(titles.map(|(title, depth)| format!("{} {title}", "#".repeat(depth))));
+        paragraphs.extend(Some(section.text.trim_matches('\n').to_owned()).filter(|text| !text.is_empty()));
+        (heading, page) = (&section.heading, section.page);
+    }
+    paragraphs.join("\n\n")
+}

@@ -25,7 +25,7 @@ pub fn is_key_file(name: &Path) -> bool {
 }
 
 /// Whether a PEM private key follows its header. A manual or a program that only names the header is fine.
-pub(crate) fn holds_private_key(text: &str) -> bool {
+pub fn holds_private_key(text: &str) -> bool {
     const ROOM_FOR_HEADERS: usize = 400;
     const SHORTEST_LINE: usize = 40;
     text.match_indices("-----BEGIN ").any(|(start, begin)| {

@@ -17,8 +17,8 @@ mod wire;
 mod worker;
 
 pub use chat::{ChatMessage, read_chat};
-pub use document::{Document, Form, Scan, Section};
-pub use keys::is_key_file;
+pub use document::{Document, Form, Scan, Section, text_of};
+pub use keys::{holds_private_key, is_key_file};
 pub use kind::is_supported;
 pub use limits::MAX_FILE_BYTES;
 pub use ocr::recognise;

@@ -35,6 +35,11 @@ impl Reader {
         Self { worker, arguments, turns: Semaphore::new(WORKERS), waiting: OnDemand::new(IDLE) }
     }
 
+    /// One with workers of its own.
+    pub fn another(&self) -> Self {
+        Self::new(self.worker.clone(), self.arguments.clone())
+    }
+
     pub async fn read(&self, path: &Path) -> anyhow::Result<Document> {
         let path = std::path::absolute(path).map_err(Problem::from)?;
         self.ask(Source { path: path.into(), uploaded: false }, &[]).await

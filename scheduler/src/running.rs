@@ -55,6 +55,14 @@ impl Running {
         Ok(self.steps().get(name).and_then(|step| step.output.as_deref()).map(serde_json::from_str).transpose()?)
     }
 
+    /// What its finished steps whose names begin with `prefix` recorded, in no order.
+    pub fn outputs<T: DeserializeOwned>(&self, prefix: &str) -> Vec<T> {
+        let steps = self.steps();
+        let outputs =
+            steps.values().filter(|step| step.name.starts_with(prefix)).filter_map(|step| step.output.as_deref());
+        outputs.filter_map(|output| serde_json::from_str(output).ok()).collect()
+    }
+
     pub async fn begin<T: DeserializeOwned>(
         &self,
         name: &str,
@@ -95,7 +103,8 @@ impl Running {
         Ok(())
     }
 
-    fn has_effect(&self, name: &str) -> bool {
+    /// Whether a step of that name has begun that must not be repeated.
+    pub fn has_effect(&self, name: &str) -> bool {
         self.steps().get(name).is_some_and(|step| step.has_effect)
     }
 

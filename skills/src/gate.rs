@@ -1,58 +1,312 @@
-//! Decides whether a call runs, and sees that an effect happens at most once.
+//! Every call is planned, judged, recorded and run here, and an effect happens at most once.
 
-use anyhow::Result;
-use matins_models::ToolCall;
-use matins_scheduler::{Effect, Running, Step};
-use matins_store::Origin;
-use serde_json::Value;
+use std::sync::Arc;
 
-use crate::{CallContext, Output, Risk, Tool, Toolbox};
+use anyhow::{Context, Result, ensure};
+use matins_config::say;
+use matins_models::{ToolCall, shorten};
+use matins_scheduler::{Effect, Running};
+use matins_store::{Deed, Grant, PersonId, Receipt, Stage, digest};
+use serde_json::{Value, json};
 
-const AFTER_OUTSIDE_TEXT: &str = "Refused: this conversation holds text from outside, so only the person's own words, quoted exactly, can be acted on.";
-const INTERRUPTED: &str = "Matins was restarted during this call. It may or may not have taken effect.";
+use crate::asking::{ALWAYS, Petition};
+use crate::policy::{Reason, Situation, Verdict, judge, outlasts_lockdown};
+use crate::tool::Limit;
+use crate::{APPROVE, Ask, CallContext, Decided, OVERRIDE, Output, Permit, Plan, Risk, Tool, Toolbox};
+
+const LONGEST_OUTPUT: usize = 50_000;
+/// Nobody reads more before they approve.
+const LONGEST_DRY_RUN: usize = 16_000;
+const LONGEST_SUMMARY: usize = 80;
+const INTERRUPTED: &str = "This call was cut off. It may or may not have taken effect, so check before repeating it.";
+const LOCKED: &str = "Refused: the owner has locked Matins down, so no tool has any effect.";
+const REJECTED: &str = "Refused: it was not approved. Do not try it in another way.";
+
+pub enum Gated {
+    Done(Output),
+    /// Call again with the same step once this has been answered.
+    Asks(Ask),
+}
+
+/// One call on its way through.
+struct Passing<'a> {
+    toolbox: &'a Toolbox,
+    run: &'a Running,
+    context: &'a CallContext<'a>,
+    deed: Deed,
+    arguments: &'a Value,
+    /// The risk and the digest, until the ledger has them.
+    intent: Option<(String, String)>,
+}
 
 impl Toolbox {
     /// Refusals and failures are outputs too, so that the model can change course. An error is the store's.
-    pub async fn gate(&self, run: &Running, step: &str, call: &ToolCall, context: &CallContext<'_>) -> Result<Output> {
-        let (tool, arguments) = match self.admit(call, context) {
-            Ok(admitted) => admitted,
-            Err(refusal) => {
-                let output = Output::error(refusal);
-                run.finish(step, &output, context.prompt).await?;
-                return Ok(output);
+    pub async fn gate(&self, run: &Running, step: &str, call: &ToolCall, context: &CallContext<'_>) -> Result<Gated> {
+        if let Some(output) = run.output(step)? {
+            return Ok(Gated::Done(output));
+        }
+        let (name, arguments) = crate::finder::unwrapped(call);
+        let deed = Deed {
+            receipt: Receipt::default(),
+            run: run.run.id,
+            step: step.to_owned(),
+            person: context.caller.id,
+            tool: "unknown".to_owned(),
+        };
+        let intent = Some(("unknown".to_owned(), digest(json!([name, arguments]).to_string())));
+        let mut passing = Passing { toolbox: self, run, context, deed, arguments: &arguments, intent };
+        let mut gated =
+            if run.has_effect(step) { passing.interrupted(&name).await? } else { passing.pass(&name).await? };
+        if let Gated::Done(output) = &mut gated {
+            output.text = self.kit.config.get().secrets.redacted(&output.text).into_owned();
+            shorten(&mut output.text, LONGEST_OUTPUT);
+            let mut provenance = context.prompt.clone();
+            provenance.origin = provenance.origin.max(output.origin);
+            output.passages.iter().for_each(|passage| provenance.derive_from_passage(passage));
+            run.finish(step, output, &provenance).await?;
+        }
+        Ok(gated)
+    }
+}
+
+impl Passing<'_> {
+    async fn pass(&mut self, name: &str) -> Result<Gated> {
+        let (kit, context) = (&self.toolbox.kit, self.context);
+        let (tool, plan) = match self.plan(name).await {
+            Ok(planned) => planned,
+            Err(error) => {
+                return self.refuse(if error.is::<Limit>() { "limit" } else { "invalid" }, format!("{error:#}")).await;
             }
         };
-        let effect = if tool.risk() == Risk::Read { Effect::None } else { Effect::Once };
-        if effect == Effect::Once && !(context.commit)() {
-            return Ok(Output::error("Refused: the request was withdrawn."));
+        let bound = digest(json!([name, self.arguments, plan.dry_run]).to_string());
+        self.intent = Some((code(plan.risk), bound.clone()));
+        // A call that was asked about stays so, lest a rejection be lost to a grant that was given meanwhile.
+        let was_asked = self.run.has_effect(&self.asked_step());
+        if was_asked
+            && let Some(earlier) =
+                kit.store.intent_of(self.deed.run, &self.deed.step).await?.filter(|it| it.digest == bound)
+        {
+            (self.deed, self.intent) = (earlier.deed, None);
         }
-        let output = match run.begin(step, effect, context.prompt).await? {
-            Step::Finished(output) => return Ok(output),
-            Step::Unknown => Output::error(INTERRUPTED),
-            Step::Begun => {
-                tool.call(&arguments, context).await.unwrap_or_else(|error| Output::error(format!("{error:#}")))
-            }
+        let mut situation = Situation {
+            role: context.caller.role,
+            risk: plan.risk,
+            realm: plan.realm,
+            is_tainted: context.is_tainted() && !plan.is_vouched,
+            is_private: context.is_private(),
+            is_granted: false,
+            is_locked: kit.is_locked(),
         };
-        tracing::debug!(run.id = %run.run.id, tool = call.name, failed = output.is_error, "a tool ran");
-        let mut provenance = context.prompt.clone();
-        for passage in &output.passages {
-            provenance.derive_from_passage(passage);
+        if !was_asked && matches!(judge(situation).0, Verdict::Ask | Verdict::AskOwner) {
+            let grant = self.grant(&plan, PersonId::NOBODY);
+            situation.is_granted = kit.store.is_granted(&grant.holder, &grant.tool, &grant.scope).await?;
         }
-        run.finish(step, &output, &provenance).await?;
-        Ok(output)
+        match judge(situation) {
+            (Verdict::Refuse, Reason::Forbidden) if context.is_owner() && kit.has_passphrase().await? => {}
+            (Verdict::Refuse, reason) => return self.refuse(&code(reason), refusal(reason).to_owned()).await,
+            (verdict @ (Verdict::Run | Verdict::Report), reason) if !was_asked => {
+                return self.carry_out(&*tool, &plan, verdict, &code(reason), false).await;
+            }
+            _ => {}
+        }
+        self.petition(&*tool, &plan, &bound, judge(situation)).await
     }
 
-    fn admit(&self, call: &ToolCall, context: &CallContext<'_>) -> Result<(&dyn Tool, Value), String> {
-        let Some((_, tool)) = self.tools.iter().find(|(spec, _)| spec.name == call.name) else {
-            let names: Vec<_> = self.tools.iter().map(|(spec, _)| spec.name.as_str()).collect();
-            return Err(format!("There is no tool {}. The tools are: {}.", call.name, names.join(", ")));
-        };
-        let arguments = match (tool.risk(), context.prompt.origin) {
-            (Risk::Change, Origin::Outside) => {
-                tool.dictated(&call.arguments, context.own_words).ok_or(AFTER_OUTSIDE_TEXT)?
+    async fn plan(&mut self, name: &str) -> Result<(Arc<dyn Tool>, Plan)> {
+        let (config, context) = (self.toolbox.kit.config.get(), self.context);
+        let tool = self.toolbox.tool(name, context.caller).await?;
+        self.deed.tool = name.to_owned();
+        ensure!(
+            !holds(self.arguments, &|text| config.secrets.is_in(text)),
+            Limit("the call holds a secret.".to_owned())
+        );
+        let mut plan = tool.plan(self.arguments, context).await?;
+        if plan.realm != crate::Realm::Machine || context.is_owner() && context.is_private() {
+            plan.flaw.take().map_or(Ok(()), |flaw| Err(anyhow::Error::msg(flaw)))?;
+        }
+        let names =
+            |pattern: &String| pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start));
+        if config.settings.tools.forbid.iter().any(names) {
+            plan.risk = Risk::Forbidden;
+        }
+        if plan.dry_run.is_empty() {
+            plan = plan.showing(say!("dry-run-call", tool = name), &format!("{:#}", self.arguments));
+        }
+        for block in &mut plan.dry_run {
+            if let matins_outbox::Block::Code(text) = block {
+                *text = config.secrets.redacted(text).into_owned();
             }
-            _ => call.arguments.clone(),
+        }
+        Ok((tool, plan))
+    }
+
+    async fn petition(
+        &mut self,
+        tool: &dyn Tool,
+        plan: &Plan,
+        bound: &str,
+        (verdict, reason): (Verdict, Reason),
+    ) -> Result<Gated> {
+        if plan.dry_run.iter().map(|block| block.text().len()).sum::<usize>() > LONGEST_DRY_RUN {
+            return self
+                .refuse(
+                    "too_long",
+                    "Refused: it needs approval, and is too long to be shown. Do it in smaller parts.".to_owned(),
+                )
+                .await;
+        }
+        let (store, context, key) =
+            (&self.toolbox.kit.store, self.context, format!("{} {} {bound}", self.deed.run, self.deed.step));
+        let questions = Petition { key, tool: &self.deed.tool, arguments: self.arguments, plan, context }
+            .questions(verdict, reason);
+        let mut ruling = String::new();
+        for ask in questions {
+            match Decided::of(store, &ask.key).await? {
+                Decided::NotYet => return self.wait_for(ask, verdict, reason).await,
+                Decided::As(answer) if [APPROVE, ALWAYS, OVERRIDE].contains(&answer.as_str()) => {
+                    if answer == ALWAYS {
+                        store.add_grant(&self.grant(plan, ask.decider)).await?;
+                    }
+                    ruling =
+                        format!("{} by {}", if answer == OVERRIDE { "overridden" } else { "approved" }, ask.decider);
+                }
+                Decided::As(_) => {
+                    return self.refuse(&format!("rejected by {}", ask.decider), REJECTED.to_owned()).await;
+                }
+                Decided::Never if self.toolbox.kit.is_locked() => {
+                    return self.refuse("lockdown", LOCKED.to_owned()).await;
+                }
+                Decided::Never => return self.refuse("unanswered", REJECTED.to_owned()).await,
+            }
+        }
+        self.carry_out(tool, plan, Verdict::Report, &ruling, true).await
+    }
+
+    async fn wait_for(&mut self, ask: Ask, verdict: Verdict, reason: Reason) -> Result<Gated> {
+        if !(self.context.commit)() {
+            return Ok(Gated::Done(Output::error(REJECTED)));
+        }
+        if self.intent.is_some() {
+            self.record(Stage::Decision, &format!("{}: {}", code(verdict), code(reason)), "").await?;
+        }
+        self.run.begin::<()>(&self.asked_step(), Effect::Once, self.context.prompt).await?;
+        Ok(Gated::Asks(ask))
+    }
+
+    async fn carry_out(
+        &mut self,
+        tool: &dyn Tool,
+        plan: &Plan,
+        verdict: Verdict,
+        reason: &str,
+        is_approved: bool,
+    ) -> Result<Gated> {
+        let (kit, context) = (&self.toolbox.kit, self.context);
+        let effect = if verdict == Verdict::Run { Effect::None } else { Effect::Once };
+        if effect == Effect::Once && !(context.commit)() {
+            return self.refuse("withdrawn", REJECTED.to_owned()).await;
+        }
+        let head = self.record(Stage::Decision, &format!("{}: {reason}", code(verdict)), "").await?;
+        if effect == Effect::Once {
+            // This write reaches the disk, and takes the ledger's entries with it.
+            self.run.begin::<Output>(&self.deed.step, effect, context.prompt).await?;
+            kit.ledger.anchor(&head)?;
+        }
+        let permit = Permit { receipt: self.deed.receipt, risk: plan.risk, is_approved };
+        let result = tokio::select! {
+            biased;
+            () = kit.lockdown(), if !outlasts_lockdown(plan.risk, plan.realm) => None,
+            result = tool.call(self.arguments, context, permit) => Some(result),
         };
-        Ok((tool.as_ref(), arguments))
+        let (ending, mut output) = match result {
+            None => ("stopped", Output::error(format!("{LOCKED} {INTERRUPTED}"))),
+            Some(Ok(output)) => (if output.is_error { "failed" } else { "done" }, output),
+            Some(Err(error)) => {
+                (if error.is::<Limit>() { "limit" } else { "failed" }, Output::error(format!("{error:#}")))
+            }
+        };
+        self.record(Stage::Result, ending, &digest(&output.text)).await?;
+        tracing::debug!(run.id = %self.deed.run, tool = self.deed.tool, ending, "a tool ran");
+        if verdict == Verdict::Report {
+            output.text += &format!("\n[receipt {}]", permit.receipt);
+            output.receipt = Some(self.receipt(&plan.summary, &output));
+        }
+        Ok(Gated::Done(output))
+    }
+
+    async fn interrupted(&mut self, name: &str) -> Result<Gated> {
+        let earlier = self.toolbox.kit.store.intent_of(self.deed.run, &self.deed.step).await?;
+        if let Some(earlier) = earlier {
+            (self.deed, self.intent) = (earlier.deed, None);
+        }
+        self.record(Stage::Result, "unknown", "").await?;
+        let receipt = Some(say!("receipt-unknown", receipt = self.deed.receipt, tool = name));
+        Ok(Gated::Done(Output { receipt, ..Output::error(INTERRUPTED) }))
+    }
+
+    async fn refuse(&mut self, reason: &str, sentence: String) -> Result<Gated> {
+        self.record(Stage::Decision, &format!("{}: {reason}", code(Verdict::Refuse)), "").await?;
+        Ok(Gated::Done(Output::error(sentence)))
+    }
+
+    async fn record(&mut self, stage: Stage, finding: &str, digest: &str) -> Result<matins_store::Head> {
+        let intent = self.intent.take();
+        let intent = intent.as_ref().map(|(risk, digest)| (Stage::Intent, risk.as_str(), digest.as_str()));
+        let entries: Vec<_> = intent.into_iter().chain([(stage, finding, digest)]).collect();
+        self.toolbox.kit.ledger.append(&mut self.deed, &entries).await.context("the ledger could not be written")
+    }
+
+    /// The summary holds the model's words, so it is set as code.
+    fn receipt(&self, summary: &str, output: &Output) -> String {
+        let words = summary.replace('`', "'").split_whitespace().collect::<Vec<_>>().join(" ");
+        let cut =
+            words.char_indices().nth(LONGEST_SUMMARY).map_or(words.clone(), |(end, _)| format!("{}…", &words[..end]));
+        let (receipt, action) = (self.deed.receipt, format!("{} {cut}", self.deed.tool).trim().to_owned());
+        match (output.can_be_undone, output.is_error) {
+            (true, _) => say!("receipt-undoable", receipt = receipt, action = action),
+            (false, true) => say!("receipt-failed", receipt = receipt, action = action),
+            (false, false) => say!("receipt-done", receipt = receipt, action = action),
+        }
+    }
+
+    /// One that was given in private does not hold where others read, nor for a job.
+    fn grant(&self, plan: &Plan, given_by: PersonId) -> Grant {
+        let (context, person) = (self.context, self.context.caller.id);
+        let holder = context.agent.map_or_else(|| format!("{person} in {}", context.readers.name()), str::to_owned);
+        let scope = plan.scope.clone().unwrap_or_else(|| self.arguments.to_string());
+        Grant { id: 0, holder, tool: self.deed.tool.clone(), scope, given_by, person }
+    }
+
+    fn asked_step(&self) -> String {
+        format!("asked {}", self.deed.step)
+    }
+}
+
+fn refusal(reason: Reason) -> &'static str {
+    match reason {
+        Reason::Lockdown => LOCKED,
+        Reason::Role => "Refused: a guest may not do that.",
+        _ => {
+            "Refused: the owner's policy forbids it. Do not try it in another way. The owner can override such a refusal \
+              once they have set a passphrase with `matins approvals passphrase`."
+        }
+    }
+}
+
+/// A variant's name as the ledger has it.
+fn code(value: impl std::fmt::Debug) -> String {
+    let name = format!("{value:?}");
+    let words = name
+        .char_indices()
+        .flat_map(|(at, it)| [(at > 0 && it.is_uppercase()).then_some('_'), Some(it.to_ascii_lowercase())]);
+    words.flatten().collect()
+}
+
+fn holds(value: &Value, is_secret: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => is_secret(text),
+        Value::Array(items) => items.iter().any(|item| holds(item, is_secret)),
+        Value::Object(fields) => fields.iter().any(|(name, value)| is_secret(name) || holds(value, is_secret)),
+        other => is_secret(&other.to_string()),
     }
 }

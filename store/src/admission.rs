@@ -40,7 +40,8 @@ pub(crate) async fn insert(transaction: &mut Transaction, turn: RunId, message: 
     .execute(&mut **transaction)
     .await?;
     let id: Option<MessageId> = sqlx::query_scalar(
-        "INSERT INTO messages (conversation, turn, external_id, person, author, text, quotes, attachments, sent_at, link, unlearned,
+        "INSERT INTO messages (conversation, turn, external_id, person, author, text, quotes, attachments, sent_at,
+         link, unlearned,
                                audience, origin, sources)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
     )
@@ -53,8 +54,8 @@ pub(crate) async fn insert(transaction: &mut Transaction, turn: RunId, message: 
     .bind(Json(&message.content.quotes))
     .bind(Json(&message.content.attachments))
     .bind(message.sent_at)
-.bind(&message.link)
-.bind(message.person.is_some() && !message.chunks.is_empty())
+    .bind(&message.link)
+    .bind(message.person.is_some() && !message.chunks.is_empty())
     .bind_provenance(&message.provenance)
     .fetch_optional(&mut **transaction)
     .await?;

@@ -77,7 +77,8 @@ impl Store {
     pub async fn close_decision(&self, id: DecisionId, outcome: &str) -> Result<()> {
         let query = sqlx::query(
             "UPDATE decisions SET outcome = ?2, question = 'null' WHERE id = ?1;
-             UPDATE runs SET input = json_remove(input, '$.matter') WHERE id = (SELECT run FROM decisions WHERE id = ?1)",
+             UPDATE runs SET input = json_remove(input, '$.matter') WHERE id = (SELECT run FROM decisions
+                 WHERE id = ?1)",
         );
         query.bind(id).bind(outcome).execute(&self.writer).await?;
         Ok(())
@@ -91,10 +92,26 @@ impl Store {
         Ok(sqlx::query_as("SELECT * FROM decisions WHERE run = ?").bind(run).fetch_one(&self.readers).await?)
     }
 
+    pub async fn decision_keyed(&self, key: &str) -> Result<Option<Decision>> {
+        let query = sqlx::query_as("SELECT * FROM decisions WHERE run = (SELECT id FROM runs WHERE key = ?)");
+        Ok(query.bind(key).fetch_optional(&self.readers).await?)
+    }
+
+    /// The runs of the questions of that kind that are not closed, whoever is to answer. With a `parent`, only that
+    /// run's.
+    pub async fn open_questions(&self, kind: &str, parent: Option<RunId>) -> Result<Vec<RunId>> {
+        let query = sqlx::query_scalar(
+            "SELECT run FROM decisions INDEXED BY decisions_open JOIN runs ON runs.id = run
+             WHERE decisions.outcome IS NULL AND decisions.kind = ?1 AND (?2 IS NULL OR parent = ?2)",
+        );
+        Ok(query.bind(kind).bind(parent).fetch_all(&self.readers).await?)
+    }
+
     /// Those that the person can still answer, oldest first. With a `parent`, only those that came of that run.
     pub async fn open_decisions(&self, decider: PersonId, parent: Option<RunId>) -> Result<Vec<Decision>> {
         let query = sqlx::query_as(
-            "SELECT * FROM decisions WHERE decider = ?1 AND outcome IS NULL AND decided_at IS NULL AND coalesce(expires_at > ?2, 1)
+            "SELECT * FROM decisions WHERE decider = ?1 AND outcome IS NULL AND decided_at IS NULL
+             AND coalesce(expires_at > ?2, 1)
                AND (?3 IS NULL OR run IN (SELECT id FROM runs WHERE parent = ?3)) ORDER BY id",
         );
         Ok(query.bind(decider).bind(Millis::now()).bind(parent).fetch_all(&self.readers).await?)
@@ -103,7 +120,8 @@ impl Store {
     /// The key of each one's run, and when it was asked.
     pub async fn decisions_since(&self, kind: &str, since: Millis) -> Result<Vec<(String, Millis)>> {
         let query = sqlx::query_as(
-            "SELECT key, decisions.created_at FROM decisions JOIN runs ON runs.id = run WHERE decisions.kind = ? AND decisions.created_at >= ?",
+            "SELECT key, decisions.created_at FROM decisions JOIN runs ON runs.id = run WHERE decisions.kind = ?
+             AND decisions.created_at >= ?",
         );
         Ok(query.bind(kind).bind(since).fetch_all(&self.readers).await?)
     }

@@ -42,7 +42,8 @@ impl Store {
     pub async fn files_under(&self, root: RootId, path: &str) -> Result<Vec<KnownFile>> {
         // '0' is the character after '/'.
         let query = sqlx::query_as(
-            "SELECT key, stamp, problem FROM documents WHERE (key = ?1 OR key > ?1 || '/' AND key < ?1 || '0') AND root = ?2",
+            "SELECT key, stamp, problem FROM documents WHERE (key = ?1 OR key > ?1 || '/' AND key < ?1 || '0')
+             AND root = ?2",
         );
         Ok(query.bind(path.trim_end_matches('/')).bind(root).fetch_all(&self.readers).await?)
     }
@@ -60,7 +61,8 @@ impl Store {
             };
             // Its root or message may have been removed while it was being read.
             let id: Option<i64> = sqlx::query_scalar(
-                "INSERT INTO documents (key, root, upload, stamp, problem, audience, origin, sources) SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
+                "INSERT INTO documents (key, root, upload, stamp, problem, audience, origin, sources)
+                 SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8
                  WHERE ?2 IN (SELECT id FROM roots) OR EXISTS (SELECT 1 FROM messages WHERE id = ?3 AND NOT deleted)
                  ON CONFLICT DO UPDATE SET stamp = ?4, problem = ?5 RETURNING id",
             )
@@ -102,7 +104,8 @@ impl Store {
     }
 }
 
-/// Takes out of `rows` those that are stored already, and removes the stored ones that are not in it. True if there were any.
+/// Takes out of `rows` those that are stored already, and removes the stored ones that are not in it. True if there
+/// were any.
 async fn keep_unchanged(transaction: &mut Transaction, document: i64, rows: &mut Vec<Row<'_>>) -> Result<bool> {
     let query = sqlx::query_as("SELECT id, digest, page, place FROM chunks WHERE document = ? ORDER BY place");
     let found: Vec<(ChunkId, i64, Option<u32>, i64)> = query.bind(document).fetch_all(&mut **transaction).await?;

@@ -136,12 +136,13 @@ impl Store {
             Facts::Like(text) => facts!("lower(substr(text, 1, 48)) = lower(substr(?, 1, 48))").bind(text),
             Facts::Before(id) => facts!(
                 "id IN (WITH RECURSIVE earlier (id) AS (SELECT id FROM facts WHERE replaced_by = ?
-                        UNION SELECT facts.id FROM facts JOIN earlier ON replaced_by = earlier.id) SELECT id FROM earlier)"
+                        UNION SELECT facts.id FROM facts JOIN earlier ON replaced_by = earlier.id) SELECT id
+                            FROM earlier)"
             )
             .bind(id),
             Facts::SharedOutside(household) => facts!("shared AND audience <> ?").bind(household),
             Facts::Unreviewed => facts!("NOT reviewed"),
-Facts::Disputed(person) => facts!("person = ? AND (disputes IS NOT NULL OR state = 'held')").bind(person),
+            Facts::Disputed(person) => facts!("person = ? AND (disputes IS NOT NULL OR state = 'held')").bind(person),
         };
         let mut facts = query.fetch_all(&self.readers).await?;
         facts.sort_by_key(|fact| fact.id);
@@ -214,14 +215,17 @@ Facts::Disputed(person) => facts!("person = ? AND (disputes IS NOT NULL OR state
 
 async fn save(transaction: &mut Transaction, fact: &Fact) -> Result<Option<FactId>> {
     let query = sqlx::query_scalar(
-        "INSERT INTO facts (id, person, kind, topic, subject, text, score, confidence, since, until, replaced_by, state, pinned,
+        "INSERT INTO facts (id, person, kind, topic, subject, text, score, confidence, since, until, replaced_by,
+         state, pinned,
                             shared, reviewed, page, run, message, link, created_at, disputes, audience, origin, sources)
          SELECT nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, (SELECT id FROM facts WHERE id = ?11), ?12, ?13,
-                ?14, ?15, ?16, ?17, (SELECT id FROM messages WHERE id = ?18), ?19, ?20, (SELECT id FROM facts WHERE id = ?21), ?22, ?23, ?24
+                ?14, ?15, ?16, ?17, (SELECT id FROM messages WHERE id = ?18), ?19, ?20, (SELECT id FROM facts
+                    WHERE id = ?21), ?22, ?23, ?24
          WHERE iif(?1 = 0, NOT EXISTS (SELECT 1 FROM json_each(?24) AS source
                                        JOIN messages ON messages.id = source.value ->> 'message' WHERE deleted),
                    EXISTS (SELECT 1 FROM facts WHERE id = ?1))
-         ON CONFLICT DO UPDATE SET topic = ?4, subject = ?5, since = ?9, until = ?10, replaced_by = excluded.replaced_by,
+         ON CONFLICT DO UPDATE SET topic = ?4, subject = ?5, since = ?9, until = ?10,
+             replaced_by = excluded.replaced_by,
                                    state = ?12, pinned = ?13, shared = ?14, reviewed = ?15, page = ?16, audience = ?22,
                                    disputes = excluded.disputes
          RETURNING id",

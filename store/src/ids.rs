@@ -30,6 +30,8 @@ integer!(
     LetterId,
     MessageId,
     PersonId,
+    /// Of an action: the id of its first entry in the ledger.
+    Receipt,
     RootId,
     RunId,
     SpaceId,

@@ -36,7 +36,8 @@ impl Store {
             .fetch_one(&mut *transaction)
             .await?;
             let query = sqlx::query_as(
-                "SELECT source, place, id, digest FROM chunks WHERE thread = ? AND place IN (SELECT value FROM json_each(?)) ORDER BY id",
+                "SELECT source, place, id, digest FROM chunks WHERE thread = ? AND place IN (SELECT value
+                 FROM json_each(?)) ORDER BY id",
             );
             let times: Vec<_> = messages.iter().map(|message| message.time).collect();
             let found: Vec<(String, Millis, ChunkId, i64)> =

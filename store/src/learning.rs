@@ -32,7 +32,8 @@ impl Store {
     pub async fn unlearned(&self) -> Result<Vec<Unlearned>> {
         let query = sqlx::query_as(
             "SELECT conversation, person, count(*) AS messages,
-                    max(coalesce(max(edited_at), 0), (SELECT active_at FROM conversations WHERE address = conversation)) AS active_at
+                    max(coalesce(max(edited_at), 0), (SELECT active_at FROM conversations
+                        WHERE address = conversation)) AS active_at
              FROM messages INDEXED BY messages_unlearned WHERE unlearned GROUP BY 1, 2",
         );
         Ok(query.fetch_all(&self.readers).await?)
@@ -42,7 +43,8 @@ impl Store {
     pub async fn unlearned_turns(&self, conversation: &str, person: PersonId, limit: u32) -> Result<Vec<Message>> {
         let query = sqlx::query_as(
             "SELECT * FROM messages WHERE (unlearned OR person IS NULL) AND turn IN (
-                 SELECT turn FROM messages INDEXED BY messages_unlearned WHERE unlearned AND conversation = ? AND person = ? ORDER BY id LIMIT ?)
+                 SELECT turn FROM messages INDEXED BY messages_unlearned WHERE unlearned AND conversation = ?
+                     AND person = ? ORDER BY id LIMIT ?)
              ORDER BY turn, person IS NULL, sent_at, id",
         );
         Ok(query.bind(conversation).bind(person).bind(limit).fetch_all(&self.readers).await?)
@@ -52,7 +54,8 @@ impl Store {
     pub async fn mark_learned(&self, messages: &[Message]) -> Result<()> {
         let read: Vec<(MessageId, _)> = messages.iter().map(|message| (message.id, message.edited_at)).collect();
         let query = sqlx::query(
-            "UPDATE messages SET unlearned = 0 FROM json_each(?) WHERE messages.id = value ->> 0 AND edited_at IS value ->> 1",
+            "UPDATE messages SET unlearned = 0 FROM json_each(?) WHERE messages.id = value ->> 0
+             AND edited_at IS value ->> 1",
         );
         query.bind(Json(read)).execute(&self.writer).await?;
         Ok(())
@@ -87,9 +90,11 @@ impl Store {
         let query = sqlx::query(
             "INSERT INTO summaries (conversation, first_turn, last_turn, text, audience, origin, sources)
              SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7
-             WHERE NOT EXISTS (SELECT 1 FROM json_each(?7) AS source JOIN messages ON messages.id = source.value ->> 'message' WHERE deleted)
+             WHERE NOT EXISTS (SELECT 1 FROM json_each(?7) AS source JOIN messages
+                 ON messages.id = source.value ->> 'message' WHERE deleted)
                AND iif(?8 = '[]', (SELECT summarised_through FROM conversations WHERE address = ?1) < ?2,
-                       (SELECT count(*) FROM summaries WHERE id IN (SELECT value FROM json_each(?8))) = json_array_length(?8))",
+                       (SELECT count(*) FROM summaries WHERE id IN (SELECT value
+                           FROM json_each(?8))) = json_array_length(?8))",
         );
         let query =
             query.bind(&summary.conversation).bind(summary.first_turn).bind(summary.last_turn).bind(&summary.text);
@@ -98,7 +103,8 @@ impl Store {
             let query = sqlx::query("DELETE FROM summaries WHERE id IN (SELECT value FROM json_each(?))");
             query.bind(Json(folded)).execute(&mut *transaction).await?;
             let query = sqlx::query(
-                "UPDATE conversations SET summarised_through = max(summarised_through, ?1), history_after = max(history_after, ?1)
+                "UPDATE conversations SET summarised_through = max(summarised_through, ?1),
+                 history_after = max(history_after, ?1)
                  WHERE address = ?2",
             );
             query.bind(summary.last_turn).bind(&summary.conversation).execute(&mut *transaction).await?;
@@ -109,7 +115,8 @@ impl Store {
     /// Leaves every turn so far out of later prompts, summaries too.
     pub async fn clear_conversation(&self, conversation: &str) -> Result<()> {
         let query = sqlx::query(
-            "UPDATE conversations SET (history_after, summarised_through) = (SELECT max(id), max(id) FROM runs) WHERE address = ?1;
+            "UPDATE conversations SET (history_after, summarised_through) = (SELECT max(id), max(id) FROM runs)
+             WHERE address = ?1;
              DELETE FROM summaries WHERE conversation = ?1",
         );
         query.bind(conversation).execute(&self.writer).await?;

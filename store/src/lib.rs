@@ -1,15 +1,18 @@
 //! All SQL, a module per feature. Holds no policy: it stores what it is given, and filters as it is told.
 
 mod admission;
+mod changes;
 mod chunks;
 mod decisions;
 mod documents;
 mod erasure;
 mod facts;
 mod faults;
+mod grants;
 mod ids;
 mod imports;
 mod learning;
+mod ledger;
 mod marks;
 mod messages;
 mod outbox;
@@ -36,14 +39,17 @@ use sqlx::sqlite::{
 };
 
 pub use admission::{Admission, NewMessage};
+pub use changes::FileChange;
 pub use chunks::{FactDetail, MemoryCounts, NewChunk, Passage, PassageKind};
 pub use decisions::{Decision, NewDecision};
 pub use documents::{KnownFile, NewDocument, Owner};
 pub use erasure::Erasure;
 pub use facts::{Fact, FactKind, FactState, Facts};
-pub use ids::{ChunkId, DecisionId, FactId, LetterId, MessageId, Millis, PersonId, RootId, RunId, SpaceId};
+pub use grants::{Grant, SkillRecord};
+pub use ids::{ChunkId, DecisionId, FactId, LetterId, MessageId, Millis, PersonId, Receipt, RootId, RunId, SpaceId};
 pub use imports::ImportedMessage;
 pub use learning::{Summary, Unlearned};
+pub use ledger::{Deed, Head, LedgerEntry, Stage, Tampering, digest};
 pub use messages::{Attachment, Content, Message, Quote};
 pub use outbox::{Envelope, LetterState, Part, StoredLetter};
 pub use pages::{Cause, Claim, ClaimForm, PageVersion};
@@ -54,7 +60,7 @@ pub use roots::Root;
 pub use runs::{NewRun, Run, Wait};
 pub use steps::StepState;
 pub use upkeep::is_keyword_damage;
-pub use usage::{ModelCall, Usage};
+pub use usage::{Grouping, ModelCall, Spender, Spending, Unit, Usage};
 pub use vectors::{SpaceRow, StoredVector, Unembedded};
 
 type Transaction = sqlx::Transaction<'static, Sqlite>;

@@ -110,7 +110,8 @@ impl Store {
 
     pub async fn latest_external_ids(&self, conversation: &str, limit: u32) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
-            "SELECT external_id FROM messages WHERE conversation = ? AND external_id IS NOT NULL AND NOT deleted ORDER BY turn DESC LIMIT ?",
+            "SELECT external_id FROM messages WHERE conversation = ? AND external_id IS NOT NULL AND NOT deleted
+             ORDER BY turn DESC LIMIT ?",
         );
         Ok(query.bind(conversation).bind(limit).fetch_all(&self.readers).await?)
     }

@@ -47,9 +47,11 @@ impl Store {
     /// A letter that is already under way keeps its destination.
     pub async fn save_letter(&self, envelope: &Envelope, body: &str, state: LetterState) -> Result<()> {
         sqlx::query(
-            "INSERT INTO outbox (subject, writer, destination, reply_to, body, state, created_at, audience, origin, sources)
+            "INSERT INTO outbox (subject, writer, destination, reply_to, body, state, created_at, audience, origin,
+             sources)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
-             ON CONFLICT DO UPDATE SET writer = ?2, body = ?5, state = ?6, error = NULL, audience = ?8, origin = ?9, sources = ?10
+             ON CONFLICT DO UPDATE SET writer = ?2, body = ?5, state = ?6, error = NULL, audience = ?8, origin = ?9,
+                 sources = ?10
              WHERE writer < ?2 OR writer = ?2 AND state = 'draft'",
         )
         .bind(envelope.subject)
@@ -77,7 +79,8 @@ impl Store {
 
     pub async fn unsent_letters(&self, scheme: &str) -> Result<Vec<StoredLetter>> {
         let query = sqlx::query_as(
-            "SELECT * FROM outbox WHERE state IN ('final', 'failed') AND state = 'final' AND destination GLOB ? || ':*' ORDER BY id",
+            "SELECT * FROM outbox WHERE state IN ('final', 'failed') AND state = 'final'
+             AND destination GLOB ? || ':*' ORDER BY id",
         );
         Ok(query.bind(scheme).fetch_all(&self.readers).await?)
     }
@@ -94,7 +97,8 @@ impl Store {
     /// Does nothing if the letter has been rewritten meanwhile. A delivered one keeps no text.
     pub async fn settle_letter(&self, letter: &StoredLetter, error: Option<&str>) -> Result<()> {
         let query = sqlx::query(
-            "UPDATE outbox SET state = iif(?1 IS NULL, 'delivered', 'failed'), error = ?1, body = iif(?1 IS NULL, '', body)
+            "UPDATE outbox SET state = iif(?1 IS NULL, 'delivered', 'failed'), error = ?1, body = iif(?1 IS NULL, '',
+             body)
              WHERE id = ?2 AND writer = ?3 AND body = ?4",
         );
         query.bind(error).bind(letter.id).bind(letter.envelope.writer).bind(&letter.body).execute(&self.writer).await?;
@@ -112,7 +116,8 @@ impl Store {
     /// Where the person whom a run works for can be reached in private, unless they have been revoked.
     pub async fn reach_of_caller(&self, run: RunId) -> Result<Option<String>> {
         let query = sqlx::query_scalar(
-            "SELECT reach FROM runs JOIN people ON people.id = caller WHERE runs.id = ? AND role IS NOT NULL AND reach IS NOT NULL",
+            "SELECT reach FROM runs JOIN people ON people.id = caller WHERE runs.id = ? AND role IS NOT NULL
+             AND reach IS NOT NULL",
         );
         Ok(query.bind(run).fetch_optional(&self.readers).await?)
     }
@@ -133,7 +138,8 @@ impl Store {
     /// Written to disk before it returns if the part is about to be posted.
     pub async fn save_part(&self, letter: LetterId, part: &Part) -> Result<()> {
         let query = sqlx::query(
-            "INSERT OR REPLACE INTO outbox_parts (letter, position, nonce, fingerprint, external_id, shown) VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO outbox_parts (letter, position, nonce, fingerprint, external_id, shown)
+             VALUES (?, ?, ?, ?, ?, ?)",
         )
         .bind(letter)
         .bind(part.position)

@@ -72,8 +72,10 @@ impl Store {
             [
                 "DELETE FROM page_versions WHERE id = (SELECT max(id) FROM page_versions WHERE path = ?1)
                    AND cause = 'facts' AND ?2 = 'facts' AND created_at / 3600000 = ?3 / 3600000",
-                "INSERT INTO page_versions (path, cause, created_at, content) SELECT ?1, ?2, ?3, content FROM pages WHERE path = ?1",
-                "DELETE FROM page_versions WHERE id IN (SELECT id FROM page_versions WHERE path = ?1 ORDER BY id DESC LIMIT -1 OFFSET ?4)",
+                "INSERT INTO page_versions (path, cause, created_at, content) SELECT ?1, ?2, ?3, content FROM pages
+                 WHERE path = ?1",
+                "DELETE FROM page_versions WHERE id IN (SELECT id FROM page_versions WHERE path = ?1
+                 ORDER BY id DESC LIMIT -1 OFFSET ?4)",
             ]
         }) {
             let query = sqlx::query(statement).bind(path).bind(cause).bind(Millis::now()).bind(VERSIONS_KEPT);

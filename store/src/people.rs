@@ -113,7 +113,8 @@ impl Store {
         profile: Option<&Profile>,
     ) -> Result<()> {
         let query = sqlx::query(
-            "UPDATE people SET name = coalesce(?, name), reach = coalesce(?, reach), profile = coalesce(?, profile) WHERE id = ?",
+            "UPDATE people SET name = coalesce(?, name), reach = coalesce(?, reach), profile = coalesce(?, profile)
+             WHERE id = ?",
         );
         query.bind(name).bind(reach).bind(profile.map(Json)).bind(id).execute(&self.writer).await?;
         Ok(())

@@ -60,6 +60,12 @@ impl Audience {
         Self::of(self.readers().chain(other.readers()).filter(|reader| self.has(reader) && other.has(reader)))
     }
 
+    /// The same for the same readers, whichever of a channel's people are known. It is safe as a file's name.
+    pub fn name(&self) -> String {
+        let channel = self.readers().find(|reader| reader.starts_with(CHANNEL));
+        channel.unwrap_or(&self.0).replace([':', ' '], "-")
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -153,7 +159,8 @@ impl<O> BindProvenance for QueryScalar<'_, Sqlite, O, SqliteArguments> {
 mod tests {
     use super::*;
 
-    /// Everyone who can in fact read, as bits: people 1, 11 and 111, and a stranger who shares the channel with the first two.
+    /// Everyone who can in fact read, as bits: people 1, 11 and 111, and a stranger who shares the channel with the
+    /// first two.
     const CHANNEL_READERS: u32 = 0b1011;
 
     fn audiences() -> Vec<(Audience, u32)> {

@@ -11,7 +11,8 @@ macro_rules! matches_by {
     ($order:literal) => {
         concat!(
             "SELECT json_group_array(id) FROM (SELECT rowid AS id FROM chunk_terms WHERE chunk_terms MATCH ?1
-               AND (?2 IS NULL OR (SELECT audience FROM chunks WHERE id = chunk_terms.rowid) IN (SELECT value FROM json_each(?2)))
+               AND (?2 IS NULL OR (SELECT audience FROM chunks WHERE id = chunk_terms.rowid) IN (SELECT value
+                   FROM json_each(?2)))
              ORDER BY ",
             $order,
             " LIMIT ?3)"
@@ -125,7 +126,8 @@ impl Store {
         let query = sqlx::query_as(
             "SELECT chunks.id, chunks.kind, chunks.message, thread, time, until, hashes, vector,
                     substr(chunks.text, -1) IN ('?', '？') AS is_question
-             FROM chunks LEFT JOIN vectors ON space = ? AND vectors.digest = chunks.digest LEFT JOIN facts ON facts.id = fact
+             FROM chunks LEFT JOIN vectors ON space = ? AND vectors.digest = chunks.digest LEFT JOIN facts
+                 ON facts.id = fact
              WHERE chunks.id IN (SELECT value FROM json_each(?)) AND chunks.audience IN (SELECT value FROM json_each(?))
                AND (fact IS NULL OR topic NOT IN (SELECT value FROM json_each(?)))",
         );
@@ -153,7 +155,8 @@ impl Store {
     pub async fn fact_chunks(&self, about: Option<&str>, audiences: &[Audience], limit: usize) -> Result<Vec<ChunkId>> {
         let query = sqlx::query_scalar(
             "SELECT (SELECT min(id) FROM chunks WHERE fact = facts.id) FROM facts
-             WHERE until IS NULL AND state = 'kept' AND iif(?1 IS NULL, kind <> 'digest', lower(?1) IN (topic, lower(subject)))
+             WHERE until IS NULL AND state = 'kept'
+                 AND iif(?1 IS NULL, kind <> 'digest', lower(?1) IN (topic, lower(subject)))
                AND audience IN (SELECT value FROM json_each(?2)) ORDER BY id DESC LIMIT ?3",
         );
         Ok(query.bind(about).bind(Json(audiences)).bind(limit as i64).fetch_all(&self.readers).await?)
@@ -163,9 +166,11 @@ impl Store {
     pub async fn neighbours(&self, ids: &[ChunkId], each_side: usize) -> Result<Vec<Neighbours>> {
         let query = sqlx::query_as(
             "SELECT id,
-                    (SELECT json_group_array(id) FROM (SELECT id FROM chunks WHERE thread = c.thread AND place <= c.place
+                    (SELECT json_group_array(id) FROM (SELECT id FROM chunks WHERE thread = c.thread
+                        AND place <= c.place
                        AND (place < c.place OR id < c.id) ORDER BY place DESC, id DESC LIMIT ?2)) AS before,
-                    (SELECT json_group_array(id) FROM (SELECT id FROM chunks WHERE thread = c.thread AND place >= c.place
+                    (SELECT json_group_array(id) FROM (SELECT id FROM chunks WHERE thread = c.thread
+                        AND place >= c.place
                        AND (place > c.place OR id > c.id) ORDER BY place, id LIMIT ?2)) AS after
              FROM chunks c WHERE id IN (SELECT value FROM json_each(?1))",
         );
@@ -182,7 +187,8 @@ impl Store {
         let query = sqlx::query_as(
             "SELECT chunks.id, chunks.kind, source, heading, chunks.page, chunks.text, links, time,
                     chunks.audience, chunks.origin, chunks.sources,
-                    iif(fact IS NULL, NULL, json_object('id', fact, 'person', person, 'name', name, 'until', until)) AS fact_detail
+                    iif(fact IS NULL, NULL, json_object('id', fact, 'person', person, 'name', name, 'until', until))
+                        AS fact_detail
              FROM chunks LEFT JOIN facts ON facts.id = fact LEFT JOIN people ON people.id = person
              WHERE chunks.id IN (SELECT value FROM json_each(?1))
                AND (?2 IS NULL OR chunks.audience IN (SELECT value FROM json_each(?2)))

@@ -36,13 +36,15 @@ impl Store {
         .execute(&mut *transaction)
         .await?;
         let query = sqlx::query(
-            "UPDATE chunks SET audience = ?2 WHERE document IN (SELECT id FROM documents WHERE root = ?1) AND audience <> ?2",
+            "UPDATE chunks SET audience = ?2 WHERE document IN (SELECT id FROM documents WHERE root = ?1)
+             AND audience <> ?2",
         );
         if query.bind(root.id).bind(audience).execute(&mut *transaction).await?.rows_affected() > 0 {
             // The totals and the vector indexes hold audiences too.
             sqlx::raw_sql(
                 "DELETE FROM chunk_totals;
-                 INSERT INTO chunk_totals SELECT audience, language, count(*), sum(length(hashes) / 4) FROM chunks GROUP BY 1, 2;
+                 INSERT INTO chunk_totals SELECT audience, language, count(*), sum(length(hashes) / 4) FROM chunks
+                     GROUP BY 1, 2;
                  UPDATE spaces SET indexed = '{}'",
             )
             .execute(&mut *transaction)
@@ -56,7 +58,8 @@ impl Store {
     pub async fn move_root(&self, root: &Root, to: &str, keep_old_path: bool) -> Result<()> {
         let mut transaction = self.begin().await?;
         for statement in [
-            "UPDATE chunks SET source = ?2 || substr(source, length(?1) + 1) WHERE document IN (SELECT id FROM documents WHERE root = ?3)",
+            "UPDATE chunks SET source = ?2 || substr(source, length(?1) + 1) WHERE document IN (SELECT id
+             FROM documents WHERE root = ?3)",
             "DELETE FROM documents WHERE root <> ?3 AND (key = ?2 OR key > ?2 || '/' AND key < ?2 || '0')",
             "UPDATE documents SET key = ?2 || substr(key, length(?1) + 1) WHERE root = ?3",
             "UPDATE roots SET path = ?2, problem = NULL WHERE id = ?3",

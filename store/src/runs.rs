@@ -110,7 +110,8 @@ impl Store {
     /// Starts the oldest ready run of each free lane whose scheme is in `schemes`, and every ready run without a lane.
     pub async fn claim_runs(&self, now: Millis, schemes: &[&str]) -> Result<Vec<Run>> {
         Ok(sqlx::query_as(
-            "UPDATE runs SET state = 'running', attempts = attempts + 1, wake_at = NULL, awaits_run = NULL, awaits_decision = NULL
+            "UPDATE runs SET state = 'running', attempts = attempts + 1, wake_at = NULL, awaits_run = NULL,
+             awaits_decision = NULL
              WHERE id IN (
                  SELECT min(id) FROM runs r INDEXED BY runs_open
                  WHERE finished_at IS NULL
@@ -119,7 +120,8 @@ impl Store {
                         OR (SELECT finished_at FROM runs WHERE id = r.awaits_run) IS NOT NULL
                         OR (SELECT decided_at FROM decisions WHERE id = r.awaits_decision) IS NOT NULL))
                    AND (lane IS NULL OR substr(lane, 1, instr(lane, ':') - 1) IN (SELECT value FROM json_each(?2))
-                        AND NOT EXISTS (SELECT 1 FROM runs WHERE lane = r.lane AND finished_at IS NULL AND state = 'running'))
+                        AND NOT EXISTS (SELECT 1 FROM runs WHERE lane = r.lane AND finished_at IS NULL
+                            AND state = 'running'))
                  GROUP BY coalesce(lane, id))
              RETURNING *",
         )
@@ -175,6 +177,15 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
+    /// Removes the part of its input that holds someone's text.
+    pub async fn drop_matter(&self, id: RunId) -> Result<()> {
+        sqlx::query("UPDATE runs SET input = json_remove(input, '$.matter') WHERE id = ?")
+            .bind(id)
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
+
     pub async fn ask_run_to_stop(&self, id: RunId) -> Result<()> {
         sqlx::query("UPDATE runs SET stop_asked = 1 WHERE id = ? AND finished_at IS NULL")
             .bind(id)
@@ -183,8 +194,11 @@ impl Store {
         Ok(())
     }
 
+    /// Except the runs that wait for another.
     pub async fn ask_scheme_to_stop(&self, scheme: &str) -> Result<()> {
-        let query = sqlx::query("UPDATE runs SET stop_asked = 1 WHERE finished_at IS NULL AND lane GLOB ? || ':*'");
+        let query = sqlx::query(
+            "UPDATE runs SET stop_asked = 1 WHERE finished_at IS NULL AND awaits_run IS NULL AND lane GLOB ? || ':*'",
+        );
         query.bind(scheme).execute(&self.writer).await?;
         Ok(())
     }

@@ -26,7 +26,8 @@ impl Store {
         let query = sqlx::query(
             "INSERT INTO steps (run, name, has_effect, output, started_at, finished_at, audience, origin, sources)
              VALUES (?1, ?2, ?3, ?4, ?5, iif(?4 IS NULL, NULL, ?5), ?6, ?7, ?8)
-             ON CONFLICT DO UPDATE SET output = ?4, finished_at = excluded.finished_at, audience = ?6, origin = ?7, sources = ?8",
+             ON CONFLICT DO UPDATE SET output = ?4, finished_at = excluded.finished_at, audience = ?6, origin = ?7,
+                 sources = ?8",
         )
         .bind(run)
         .bind(&step.name)

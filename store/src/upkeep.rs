@@ -9,7 +9,8 @@ impl Store {
     /// How many chunks have ever been added, and how many there are now.
     pub async fn chunk_turnover(&self) -> Result<(u64, u64)> {
         let query = sqlx::query_as(
-            "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'chunks'), 0), (SELECT coalesce(sum(chunks), 0) FROM chunk_totals)",
+            "SELECT coalesce((SELECT seq FROM sqlite_sequence
+             WHERE name = 'chunks'), 0), (SELECT coalesce(sum(chunks), 0) FROM chunk_totals)",
         );
         Ok(query.fetch_one(&self.readers).await?)
     }
@@ -22,7 +23,8 @@ impl Store {
         for unused in unused.chunks(1000) {
             // A chunk that was added meanwhile may have the same text.
             let query = sqlx::query(
-                "DELETE FROM vectors WHERE rowid IN (SELECT value FROM json_each(?)) AND digest NOT IN (SELECT digest FROM chunks WHERE id > ?)",
+                "DELETE FROM vectors WHERE rowid IN (SELECT value FROM json_each(?))
+                 AND digest NOT IN (SELECT digest FROM chunks WHERE id > ?)",
             );
             query.bind(Json(unused)).bind(added.cast_signed()).execute(&self.writer).await?;
         }
@@ -78,7 +80,8 @@ impl Store {
         let mut transaction = self.begin().await?;
         sqlx::raw_sql(
             "DROP TABLE IF EXISTS chunk_terms;
-             CREATE VIRTUAL TABLE chunk_terms USING fts5 (terms, content = '', contentless_delete = 1, tokenize = 'ascii')",
+             CREATE VIRTUAL TABLE chunk_terms USING fts5 (terms, content = '', contentless_delete = 1,
+                 tokenize = 'ascii')",
         )
         .execute(&mut *transaction)
         .await?;

@@ -1,9 +1,39 @@
-//! The tokens of every model call.
+//! The tokens and the cost of every model call.
 
 use anyhow::Result;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, RunId, Store};
+use crate::{Millis, PersonId, RunId, Standing, Store};
+
+/// What spending is counted in: tokens, where a model's price is not known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(rename_all = "lowercase")]
+pub enum Unit {
+    Dollars,
+    Tokens,
+}
+
+#[derive(Clone, Debug, PartialEq, sqlx::FromRow)]
+pub struct Spending {
+    pub day: String,
+    pub unit: Unit,
+    pub person: PersonId,
+    /// Of run.
+    pub kind: String,
+    pub amount: f64,
+}
+
+/// Whom a run works for.
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Spender {
+    pub id: PersonId,
+    pub name: String,
+    pub role: Option<Standing>,
+    /// Of the run. `None` for a call that belongs to none.
+    pub kind: Option<String>,
+}
 
 #[derive(Clone, Debug)]
 pub struct ModelCall {
@@ -18,46 +48,78 @@ pub struct ModelCall {
     pub millis: u64,
     /// `ok`, `failed` or `cancelled`.
     pub outcome: String,
+    pub spending: Spending,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, sqlx::Type)]
+#[serde(rename_all = "lowercase")]
+#[sqlx(rename_all = "lowercase")]
+pub enum Grouping {
+    Model,
+    Person,
+    Kind,
+    Day,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, sqlx::FromRow)]
 pub struct Usage {
-    pub model: String,
+    /// Of the model, person, kind of run or day.
+    pub name: String,
     pub calls: u64,
     pub failed: u64,
     pub input_tokens: u64,
     pub cache_read_tokens: u64,
     pub cache_write_tokens: u64,
     pub output_tokens: u64,
+    /// In US dollars, of the calls whose price is known.
+    pub cost: Option<f64>,
 }
 
 impl Store {
-    pub async fn record_model_call(&self, call: &ModelCall) -> Result<()> {
-        let query = sqlx::query(
-            "INSERT INTO model_calls (run, model, role, outcome, created_at, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, millis)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    pub async fn spender(&self, run: RunId) -> Result<Spender> {
+        let query = sqlx::query_as(
+            "SELECT id, name, role, (SELECT kind FROM runs WHERE id = ?1) AS kind FROM people
+             WHERE id = coalesce((SELECT caller FROM runs WHERE id = ?1), 1)",
         );
-        let query = query.bind(call.run).bind(&call.model).bind(&call.role).bind(&call.outcome).bind(Millis::now());
+        Ok(query.bind(run).fetch_one(&self.readers).await?)
+    }
+
+    pub async fn record_model_call(&self, call: &ModelCall) -> Result<()> {
+        let Spending { day, unit, person, kind, amount } = &call.spending;
+        let query = sqlx::query(
+            "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET amount = amount + ?5;
+             INSERT INTO model_calls (day, cost, person, kind, run, model, role, outcome, created_at, input_tokens,
+                                      cache_read_tokens, cache_write_tokens, output_tokens, millis)
+             VALUES (?1, iif(?2 = 'dollars', ?5, NULL), ?3, ?4, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)",
+        );
+        let query = query.bind(day).bind(unit).bind(person).bind(kind).bind(amount).bind(call.run).bind(&call.model);
+        let query = query.bind(&call.role).bind(&call.outcome).bind(Millis::now());
         let counts =
             [call.input_tokens, call.cache_read_tokens, call.cache_write_tokens, call.output_tokens, call.millis];
         // Capped, so that a server's absurd figure cannot overflow the sums.
-        counts
-            .into_iter()
-            .fold(query, |query, count| query.bind(u32::try_from(count).unwrap_or(u32::MAX)))
-            .execute(&self.writer)
-            .await?;
+        let query = counts.into_iter().fold(query, |query, count| query.bind(u32::try_from(count).unwrap_or(u32::MAX)));
+        query.execute(&self.writer).await?;
         Ok(())
     }
 
-    pub async fn usage(&self, since: Millis) -> Result<Vec<Usage>> {
-        Ok(sqlx::query_as(
-            "SELECT model, count(*) AS calls, sum(outcome = 'failed') AS failed, sum(input_tokens) AS input_tokens,
+    pub async fn spending_since(&self, first: Date) -> Result<Vec<Spending>> {
+        Ok(sqlx::query_as("SELECT * FROM spending WHERE day >= ?")
+            .bind(first.to_string())
+            .fetch_all(&self.readers)
+            .await?)
+    }
+
+    /// The most used first, except that days are in order.
+    pub async fn usage(&self, since: Millis, by: Grouping) -> Result<Vec<Usage>> {
+        let query = sqlx::query_as(
+            "SELECT CASE ?2 WHEN 'model' THEN model WHEN 'kind' THEN kind WHEN 'day' THEN day ELSE people.name END
+             AS name,
+                    count(*) AS calls, sum(outcome = 'failed') AS failed, sum(input_tokens) AS input_tokens,
                     sum(cache_read_tokens) AS cache_read_tokens, sum(cache_write_tokens) AS cache_write_tokens,
-                    sum(output_tokens) AS output_tokens
-             FROM model_calls WHERE created_at >= ? GROUP BY model ORDER BY calls DESC, model",
-        )
-        .bind(since)
-        .fetch_all(&self.readers)
-        .await?)
+                    sum(output_tokens) AS output_tokens, sum(cost) AS cost
+             FROM model_calls JOIN people ON people.id = person WHERE created_at >= ?1
+             GROUP BY 1, iif(?2 = 'person', person, 0) ORDER BY iif(?2 = 'day', 0, calls) DESC, 1",
+        );
+        Ok(query.bind(since).bind(by).fetch_all(&self.readers).await?)
     }
 }

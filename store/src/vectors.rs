@@ -69,7 +69,8 @@ impl Store {
     /// The oldest chunks that the space has not reached.
     pub async fn unembedded(&self, space: SpaceId, limit: usize) -> Result<Vec<Unembedded>> {
         let query = sqlx::query_as(
-            "SELECT id, digest, kind, heading, text, EXISTS (SELECT 1 FROM vectors WHERE space = ?1 AND digest = chunks.digest) AS is_known
+            "SELECT id, digest, kind, heading, text, EXISTS (SELECT 1 FROM vectors WHERE space = ?1
+             AND digest = chunks.digest) AS is_known
              FROM chunks WHERE id > (SELECT embedded_through FROM spaces WHERE id = ?1) ORDER BY id LIMIT ?2",
         );
         Ok(query.bind(space).bind(limit as i64).fetch_all(&self.readers).await?)
@@ -96,7 +97,8 @@ impl Store {
 
     pub async fn vectors_after(&self, space: SpaceId, after: ChunkId, limit: usize) -> Result<Vec<StoredVector>> {
         let query = sqlx::query_as(
-            "SELECT id AS chunk, audience, vector FROM chunks CROSS JOIN vectors ON space = ?1 AND vectors.digest = chunks.digest
+            "SELECT id AS chunk, audience, vector FROM chunks CROSS JOIN vectors ON space = ?1
+             AND vectors.digest = chunks.digest
              WHERE id > ?2 AND id <= (SELECT embedded_through FROM spaces WHERE id = ?1) ORDER BY id LIMIT ?3",
         );
         Ok(query.bind(space).bind(after).bind(limit as i64).fetch_all(&self.readers).await?)

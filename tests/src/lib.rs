@@ -6,14 +6,19 @@
 pub mod discord;
 mod household;
 pub mod model;
+mod places;
 mod process;
 mod scene;
 mod server;
+mod site;
 mod text;
+mod tools;
 mod waiting;
 
 pub use household::pairing_code;
+pub use places::{binary, files_under, npm, program};
 pub use process::{Outcome, Process};
-pub use scene::{Scene, files_under, public_data, repository, scenario};
+pub use scene::{Scene, public_data, repository, scenario};
+pub use site::Site;
 pub use text::{assert_has, assert_lacks, assert_one_sentence, words};
 pub use waiting::{Gate, eventually};

@@ -15,6 +15,8 @@ use crate::discord::{self, Discord, Person};
 use crate::model::{self, Model, Protocol};
 use crate::process::{Capture, Outcome, Process};
 
+use crate::places::{binary, files_under, model_cache};
+
 /// Runs one test. It then fails if a stand-in saw its contract broken, a scripted step went unused, a reply was left
 /// unread or unfinished, or the product panicked or exited. Any failure prints the transcripts and the logs.
 pub async fn scenario(test: impl AsyncFnOnce(&mut Scene)) {
@@ -224,8 +226,17 @@ impl Scene {
         fs::read_to_string(self.home().join("matins.log")).unwrap_or_default()
     }
 
+    /// Another program, in the same cleared environment.
+    pub fn start_other(&self, program: &Path, arguments: &[&str]) -> Process {
+        self.record(arguments, Process::piped(self.command_for(program, arguments)))
+    }
+
     fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(binary());
+        self.command_for(&binary(), arguments)
+    }
+
+    fn command_for(&self, program: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).env_clear().envs(&self.environment).current_dir(self.folder.path());
         command
     }
@@ -275,23 +286,4 @@ fn print_section(title: &str, text: &str) {
         let note = if skipped > 0 { format!(" (after {skipped} earlier lines)") } else { String::new() };
         eprintln!("──── {title}{note}\n{}", lines[skipped..].join("\n"));
     }
-}
-
-fn binary() -> PathBuf {
-    let path = std::env::var_os("MATINS_BIN").map(PathBuf::from).unwrap_or_else(|| {
-        let tests = std::env::current_exe().expect("the test executable's path");
-        tests.ancestors().nth(2).expect("the profile's folder").join("matins")
-    });
-    path.canonicalize().unwrap_or_else(|_| panic!("{} is missing: run scripts/test, or set MATINS_BIN", path.display()))
-}
-
-/// The real user's cache, which `scripts/test` has filled.
-fn model_cache() -> PathBuf {
-    let default = || std::env::home_dir().expect("a home folder").join(".cache/huggingface");
-    std::env::var_os("HF_HOME").map_or_else(default, PathBuf::from)
-}
-
-pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }

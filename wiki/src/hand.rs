@@ -157,7 +157,8 @@ impl Desk<'_> {
         Ok(Some(facts.into_iter().map(back).collect()))
     }
 
-    /// A line that was made by editing the line of `earlier` inherits from it. One with a secret stays on the page only.
+    /// A line that was made by editing the line of `earlier` inherits from it. One with a secret stays on the page
+    /// only.
     fn written(&self, page: &str, words: &str, earlier: Option<&Fact>) -> Option<Fact> {
         self.wiki.check(words).ok()?;
         let (keeper, shared) = (self.keeper(page), self.folder_of(page) == HOUSEHOLD);

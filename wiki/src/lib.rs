@@ -1,6 +1,7 @@
 //! What Matins believes about each person, and the Markdown pages that show it. Never knows Discord or LanceDB.
 //!
-//! Facts live in the database, and pages are brought in line with them. A hand edit goes the other way: it becomes facts.
+//! Facts live in the database, and pages are brought in line with them. A hand edit goes the other way: it becomes
+//! facts.
 
 mod catalogue;
 mod desk;

@@ -41,7 +41,7 @@ fn pattern(alternatives: &[&str]) -> Regex {
 }
 
 pub(crate) fn holds_secret(text: &str, secrets: &Secrets) -> bool {
-    secrets.known().iter().any(|secret| text.contains(secret.expose()))
+    secrets.is_in(text)
         || TOKEN.is_match(text)
         || NAMED.captures_iter(text).any(|found| {
             found.get(1).is_some_and(|before| looks_secret(&before.as_str())) || gives_value(&found[2], &found[3])

@@ -96,7 +96,8 @@ impl Desk<'_> {
         self.pages_in(&person.folder).into_iter().chain(household.into_iter().flatten()).collect()
     }
 
-    /// Those that hold a line which no synthesis wrote. Lines that were touched by hand, digests and history are left out.
+    /// Those that hold a line which no synthesis wrote. Lines that were touched by hand, digests and history are left
+    /// out.
     async fn portions(&self, page: &str, room: usize) -> Result<Vec<Portion>> {
         let store = &self.wiki.store;
         let content = store.page(page).await?.unwrap_or_default();
@@ -213,7 +214,8 @@ fn checked(
 }
 
 fn is_negated(text: &str) -> bool {
-    const NEGATIONS: &str = "not no never cannot neither nor without nicht kein keine keinen nie ohne pas jamais nunca não non niet geen не нет 안 못";
+    const NEGATIONS: &str = "not no never cannot neither nor without nicht kein keine keinen nie ohne \
+                             pas jamais nunca não non niet geen не нет 안 못";
     let text = text.to_lowercase().replace("n't", " not").replace("n’t", " not");
     text.split(|it: char| !it.is_alphanumeric()).any(|word| NEGATIONS.split(' ').any(|negation| negation == word))
 }

@@ -15,7 +15,7 @@ const MAX_PASTE_BYTES: u64 = 1 << 20;
 const TIMEOUT: Duration = Duration::from_secs(60);
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /// What Discord turns a long message into.
-const PASTE: &str = "message.txt";
+pub(crate) const PASTE: &str = "message.txt";
 /// How much of an upload goes into the prompt. Recall and search reach the rest.
 const SHOWN_BYTES: usize = 12_000;
 /// An image is shown again for this many of the person's following messages, if they come soon.

@@ -17,7 +17,7 @@ use matins_outbox::{Kind, Letter};
 use matins_scheduler::{Outcome, Runner, Running};
 use matins_store::{Envelope, LetterState, RunId};
 
-pub(crate) use attachments::upload_key;
+pub(crate) use attachments::{PASTE, upload_key};
 pub(crate) use input::{Task, TurnInput, unique_id};
 pub(crate) use live::LiveTurns;
 use live::Watching;
@@ -120,6 +120,7 @@ impl<'a> Turn<'a> {
             Err(AgentError::Model(ModelError::Busy { retry_after, sentence })) => {
                 Ending::Busy { retry_after, sentence }
             }
+            Err(AgentError::Waits(ask)) => Ending::Waiting(ask),
             Err(AgentError::Internal(error)) => return Err(error),
             Err(error) => failed(error.to_string()),
         })

@@ -6,13 +6,14 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 use matins_agent::{Fullness, HISTORY_ROWS, Prompt, Question, Recalled, history_cut, usable_summaries};
-use matins_models::Role;
 use matins_rag::Asker;
 use matins_store::{Message, MessageId, Person, Provenance, RunId, Source};
 use serde::{Deserialize, Serialize};
 
 use super::{Task, Turn, attachments};
 use crate::Assistant;
+
+use matins_agent::{quarantine_earlier, role_for, worth_recalling};
 
 const STEP: &str = ".prompt";
 const UPLOAD_EMBEDDING: Duration = Duration::from_millis(500);
@@ -80,11 +81,20 @@ impl Turn<'_> {
         let Assistant { store, agent, memory, .. } = self.assistant;
         let (readers, zone) = (&self.envelope.provenance.audience, self.assistant.zone(person));
         let channel = self.assistant.channel(self.conversation, self.input.parent.as_deref());
-        let window = agent.models.window(Role::Main, channel.model.as_deref()).await;
         let mut asked = self.assistant.asked_in(turn).await?;
         let Some(conversation) = asked.first().map(|message| message.conversation.clone()) else { return Ok(None) };
-        let ((history, is_long), summaries) =
+        let own_words = asked.iter().map(|message| message.content.text.as_str()).collect::<Vec<_>>().join("\n");
+        let role = role_for(&own_words, &self.assistant.config.get().settings.rules);
+        let window = agent.models.window(role, channel.model.as_deref()).await;
+        let skill = match self.assistant.skill_asked_for(person, &own_words).await {
+            Ok(skill) => skill,
+            Err(error) => {
+                return Ok(Some(Prepared { prompt: None, sequel: Sequel::default(), notes: vec![error.to_string()] }));
+            }
+        };
+        let ((mut history, is_long), summaries) =
             tokio::try_join!(self.history(&conversation, turn, window), store.summaries(&conversation))?;
+        quarantine_earlier(&mut history, asked[0].sent_at, person);
         let mut files = attachments::Read::default();
         for message in &mut asked {
             if files.add(memory, message).await {
@@ -102,13 +112,19 @@ impl Turn<'_> {
         let earlier_images =
             if files.images.is_empty() { attachments::recent_images(&history).await } else { Vec::new() };
 
-        let mut in_prompt: HashSet<_> = history.iter().chain(&asked).map(|message| message.id).collect();
+        let whole = history.iter().filter(|message| !matins_agent::is_quarantined(message));
+        let mut in_prompt: HashSet<_> = whole.chain(&asked).map(|message| message.id).collect();
         for earlier in [turn, self.subject].into_iter().filter(|_| !self.input.is_fresh_question()) {
             in_prompt.extend(store.turn_messages(earlier).await?.iter().map(|message| message.id));
         }
         let query = asked.iter().rev().map(search_words).collect::<Vec<_>>().join("\n");
         let asker = Asker { person: person.id, readers, zone: &zone };
-        let (hits, withheld) = tokio::try_join!(memory.recall(&query, asker, &in_prompt), memory.withholds(asker))?;
+        let (hits, withheld, tools) = tokio::try_join!(
+            memory.recall(&query, asker, &in_prompt),
+            memory.withholds(asker),
+            agent.tools.specs(person)
+        )?;
+        let recalled = hits.into_iter().map(|hit| Recalled { passage: hit.passage, close: hit.close }).collect();
 
         let prompt = self.assistant.prompts.get().question(Question {
             person,
@@ -118,9 +134,11 @@ impl Turn<'_> {
             earlier_images,
             summaries: &usable_summaries(summaries, readers, window),
             history: &history,
-            recalled: hits.into_iter().map(|hit| Recalled { passage: hit.passage, close: hit.close }).collect(),
+            recalled: worth_recalling(recalled, person),
             readers,
-            tools: agent.tools.specs(),
+            tools,
+            role,
+            skill,
             now: Timestamp::now().to_zoned(zone),
             window,
         });
@@ -130,7 +148,8 @@ impl Turn<'_> {
     }
 
     /// Without what was said while fewer people could read the conversation; and whether it is time to summarise.
-    /// If no summary has come in time, turns are dropped without one, so that a failing model never traps a conversation.
+    /// If no summary has come in time, turns are dropped without one, so that a failing model never traps a
+    /// conversation.
     async fn history(&self, conversation: &str, turn: RunId, window: usize) -> Result<(Vec<Message>, bool)> {
         let store = &self.assistant.store;
         let mut history = store.history(conversation, turn, HISTORY_ROWS).await?;
@@ -144,7 +163,8 @@ impl Turn<'_> {
     }
 }
 
-/// The person's own words come first, since a query is read only so far. A question about a file is searched without the file.
+/// The person's own words come first, since a query is read only so far. A question about a file is searched without
+/// the file.
 fn search_words(message: &Message) -> String {
     let content = &message.content;
     let pastes = content

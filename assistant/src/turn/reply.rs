@@ -31,6 +31,7 @@ pub(super) enum Ending {
         sentence: String,
     },
     Failed(String),
+    Waiting(matins_skills::Ask),
     /// Files came with no question: these sentences say what became of them.
     Acknowledged(Vec<String>),
     Stopped,
@@ -40,7 +41,12 @@ pub(super) enum Ending {
 
 impl Turn<'_> {
     pub(super) async fn end(&self, ending: Ending, shown: Option<Shown>) -> Result<Outcome> {
+        self.assistant.offer_raises(Some(self.running.run.id)).await?;
+        if self.running.had_effects() && !matches!(ending, Ending::Waiting(_)) {
+            self.assistant.withdraw_approvals(Some(self.running.run.id)).await?;
+        }
         match ending {
+            Ending::Waiting(ask) => self.wait_for(ask, shown).await,
             Ending::Answered { answer, sequel, zone } => {
                 self.deliver(answer, &sequel, &zone).await?;
                 if sequel.is_long {
@@ -73,6 +79,23 @@ impl Turn<'_> {
     pub(super) async fn tell(&self, sentence: &str) -> Result<Outcome> {
         self.assistant.outbox.send(&self.envelope, &Letter::new(Kind::Notice, sentence)).await?;
         Ok(Outcome::Done("it needed no model"))
+    }
+
+    /// Where the question itself does not appear, the conversation is told that there is one.
+    async fn wait_for(&self, ask: matins_skills::Ask, shown: Option<Shown>) -> Result<Outcome> {
+        let parked = self.assistant.park(&self.running.run, ask).await?;
+        let (text, provenance) = shown.unwrap_or((String::new(), self.envelope.provenance.clone()));
+        let letter = if self.input.destination.starts_with(crate::terminal::SCHEME) {
+            Some(Letter { question: Some(parked.question), ..Letter::new(Kind::Writing, text) })
+        } else {
+            let is_elsewhere = parked.destination.as_ref() != Some(&self.input.destination);
+            (is_elsewhere || !text.is_empty())
+                .then(|| Letter::new(Kind::Writing, text).with_note(say!("approval-waiting")))
+        };
+        letter.into_iter().for_each(|letter| {
+            self.assistant.outbox.draft(&Envelope { provenance: provenance.clone(), ..self.envelope.clone() }, letter)
+        });
+        Ok(parked.outcome)
     }
 
     async fn have_summarised(&self) -> Result<()> {
@@ -142,8 +165,10 @@ impl Turn<'_> {
         }
     }
 
+    /// However the turn ends, it says what its tools have done.
     async fn send(&self, letter: &Letter, provenance: Provenance) -> Result<()> {
-        self.assistant.outbox.send(&Envelope { provenance, ..self.envelope.clone() }, letter).await
+        let letter = matins_agent::receipts(self.running).into_iter().fold(letter.clone(), Letter::with_note);
+        self.assistant.outbox.send(&Envelope { provenance, ..self.envelope.clone() }, &letter).await
     }
 
     async fn remember(&self, text: String, asked: &[MessageId], provenance: &Provenance) -> Result<()> {

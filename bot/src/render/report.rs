@@ -32,12 +32,15 @@ pub(crate) fn views(report: &Report) -> Vec<View> {
     let mut views = match (&report.file, with_buttons(&text(&blocks), buttons)) {
         (Some(name), _) => attached(&text(&blocks), name, format!("{:#}\n", report.data).into_bytes()),
         (None, pieces) if pieces.len() > MOST_MESSAGES => {
-            let lines: Vec<_> =
-                blocks.iter().map(|(Block::Sentence(it) | Block::Quote(it) | Block::Page(it))| it.as_str()).collect();
+            let lines: Vec<_> = blocks.iter().map(Block::text).collect();
             attached(&say!("report-attached"), "matins.md", lines.join("\n").into_bytes())
         }
         (None, pieces) => pieces.iter().map(plain).collect(),
     };
+    let picture = report.chart.as_ref().and_then(|chart| chart.png().ok());
+    if let (Some(png), Some(View { file: file @ None, .. })) = (picture, views.last_mut()) {
+        *file = Some(CreateAttachment::bytes(png, "chart.png"));
+    }
     for question in &report.questions {
         views.extend(with_buttons(&text(&question.blocks), answers_to(question)).iter().map(plain));
     }
@@ -73,6 +76,8 @@ pub(super) fn text(blocks: &[Block]) -> String {
             if sentence.matches('`').count() % 2 == 0 { parts.collect::<Vec<_>>().join("`") } else { escaped(sentence) }
         }
         Block::Quote(words) => quote(words),
+        // Nothing escapes a fence within a fence, so its marks are kept apart by a character of no width.
+        Block::Code(code) => format!("```\n{}\n```", code.trim_end_matches('\n').replace("``", "`\u{200b}`\u{200b}")),
         Block::Page(page) => page.lines().map(without_footnote_marks).collect::<Vec<_>>().join("\n"),
     };
     blocks.iter().map(line).collect::<Vec<_>>().join("\n")

@@ -5,6 +5,10 @@ home-unusable = Cannot use { $path } as the data folder (MATINS_HOME sets anothe
 secrets-bad-entry = Entry { $entry } is not of the form NAME=value.
 settings-kept = That edit was not applied, and the last good settings stay in force. { $cause }
 settings-need-restart = The new embedder is used from the next start. The other settings are in force.
+secrets-unset = { $name } is not set in the environment or in .env
+settings-bad-amount = expected a number that is not negative
+settings-bad-folder = expected a path that starts with / or ~
+settings-bad-mcp = line { $line }, column { $column }: expected JSON with "mcpServers", each with a "command" or a "url", and only text in "args", "env" and "headers"
 settings-bad-url = expected an address that starts with http:// or https://
 
 ## Conversations
@@ -28,6 +32,8 @@ answer-only-markup = The model kept writing tool calls that could not be read, s
 answer-out-of-steps = The model was still calling tools after { $count } rounds, so try a narrower question.
 answer-question-shortened = The message was too long for the model, so it did not see the middle of it.
 answer-images-unseen = This model cannot see images; add one with the vision role to matins.toml.
+answer-kept-local = No local model could answer, and the request was not sent elsewhere.
+answer-capped = { $model } answered instead. { $cause }
 answer-cut-short = The model reached its length limit; ask it to go on.
 attachment-indexed = Indexed { $name } ({ $count ->
         [one] 1 passage
@@ -111,7 +117,7 @@ usage-heading = Model use in the last { $count ->
         [one] day
        *[other] { $count } days
     }:
-usage-model = { $model }: { $count ->
+usage-line = { $name }: { $cost }, { $count ->
         [one] 1 call
        *[other] { $count } calls
-    } ({ $failed } failed), { $input } tokens in ({ $cached } from cache), { $output } out
+    } ({ $failed } failed), { $input } tokens in ({ $cached }% from cache), { $output } out

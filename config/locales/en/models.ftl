@@ -57,3 +57,26 @@ model-embedder-unreachable = The embedder { $model } does not answer at { $addre
 model-embedder-refused = The embedder { $model } at { $address } answered { $status }, so check its name, its key and that it makes embeddings.
 model-embedder-confused = The server at { $address } did not give the vectors asked of { $model }, so check the embedder's provider and url in matins.toml.
 model-only-starter = The built-in model is too small for this, so set a key, start Ollama or add a model to matins.toml.
+
+## Which models may be used
+
+model-too-large = { $model } needs about { $needed } GB of memory and { $free } GB are free: choose a smaller model, or set its `memory_gb` in matins.toml.
+model-none-allowed = { $path }: `local_only` or `zero_spend` rules out every model that is listed.
+model-embedder-not-local = `local_only` and `zero_spend` rule out an embedder elsewhere: remove one of the two from matins.toml.
+model-owner-only = The only model here is the owner's Claude Code login, which may answer nobody else. The owner can add another in matins.toml.
+model-cli-missing = The program `claude` is not on the PATH: install Claude Code, or remove claude-cli from matins.toml.
+model-cli-old = Claude Code is older than 2.1.248, and could be made to read files: update it.
+model-cli-login = Claude Code is not logged in: run `claude` and log in, as the user that Matins runs as.
+model-cli-ended = Claude Code ended without an answer: check that `claude -p hello` works.
+model-cli-tools = Claude Code did not offer exactly Matins' tools, so it was stopped: check its managed settings.
+
+## Budgets
+
+amount-tokens = { $tokens } tokens
+cap-all = overall
+cap-background = for background work
+cap-person = for { $name }
+cap-kind = for { $kind }
+cap-day-reached = Today's cap { $cap } ({ $amount }) leaves too little for this. The owner can raise it for today.
+cap-month-reached = This month's cap { $cap } ({ $amount }) leaves too little for this. The owner can raise it for today.
+cap-unchecked = No model was called, because the budget could not be checked ({ $cause }).

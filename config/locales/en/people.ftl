@@ -29,7 +29,6 @@ pairing-declined = My owner did not approve the pairing.
 pairing-done = { $name } is paired, as { $role }.
 pairing-rejected = { $name } was not paired.
 pairing-unknown-code = That code is wrong, used or expired.
-pairing-locked = There were too many wrong codes, so wait ten minutes.
 button-family = Approve as family
 button-guest = Approve as guest
 button-reject = Reject

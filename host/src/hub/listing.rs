@@ -18,7 +18,8 @@ pub(super) struct Listing {
 impl Listing {
     /// Follows redirects only within the hub: a large file's facts are on the redirect to the CDN, which has none.
     pub async fn ask(url: &str) -> anyhow::Result<Self> {
-        let client = tokio::task::spawn_blocking(|| crate::http::client(Policy::none)).await?;
+        let client =
+            tokio::task::spawn_blocking(|| crate::http::client(|builder| builder.redirect(Policy::none()))).await?;
         let mut url = reqwest::Url::parse(url).context("HF_ENDPOINT is not a web address")?;
         for _ in 0..MOST_REDIRECTS {
             let response = super::send(client.head(url.clone())).await?;

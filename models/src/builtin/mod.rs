@@ -15,7 +15,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use crate::Reply;
-use crate::provider::{Abilities, Call, Failure, Provider};
+use crate::provider::{Abilities, Call, Failure, Load, Provider, Terms};
 use size::Shelf;
 use writer::{Event, Writer};
 
@@ -65,6 +65,14 @@ impl Provider for Builtin {
 
     async fn abilities(&self) -> Abilities {
         Abilities { window: WINDOW, tools: false, images: false }
+    }
+
+    fn terms(&self) -> Terms {
+        Terms { local: true, price: Some(Default::default()) }
+    }
+
+    async fn load(&self) -> Option<Load> {
+        (!self.writer.loaded()).then(|| Load { bytes: self.shelf.bytes(), freed: 0 })
     }
 
     async fn prepare(&self) -> anyhow::Result<()> {

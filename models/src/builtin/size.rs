@@ -15,13 +15,15 @@ struct Size {
     /// The least with which the first word comes within a few seconds.
     cores: usize,
     memory: u64,
+    /// When loaded.
+    megabytes: u64,
 }
 
 /// Smallest first.
 const SIZES: [Size; 3] = [
-    Size { name: "SmolLM2-135M-Instruct", cores: 0, memory: 0 },
-    Size { name: "SmolLM2-360M-Instruct", cores: 4, memory: 2 * GIB },
-    Size { name: "SmolLM2-1.7B-Instruct", cores: 16, memory: 8 * GIB },
+    Size { name: "SmolLM2-135M-Instruct", cores: 0, memory: 0, megabytes: 300 },
+    Size { name: "SmolLM2-360M-Instruct", cores: 4, memory: 2 * GIB, megabytes: 600 },
+    Size { name: "SmolLM2-1.7B-Instruct", cores: 16, memory: 8 * GIB, megabytes: 3800 },
 ];
 
 pub struct Files {
@@ -55,6 +57,10 @@ impl Shelf {
 
     pub fn current(&self) -> &'static str {
         SIZES[self.current.load(Ordering::Relaxed)].name
+    }
+
+    pub fn bytes(&self) -> u64 {
+        SIZES[self.current.load(Ordering::Relaxed)].megabytes * 1_000_000
     }
 
     /// The current size's files, or those of a smaller one if they cannot be had.

@@ -14,7 +14,7 @@ use super::exchange::Exchange;
 use super::server::{Server, Vendor};
 use super::translation;
 use crate::Reply;
-use crate::provider::{Abilities, Call, Failure, Offer, Provider};
+use crate::provider::{Abilities, Call, Failure, Offer, Provider, Terms};
 
 pub static ANTHROPIC: Vendor = Vendor {
     name: "anthropic",
@@ -25,8 +25,6 @@ pub static ANTHROPIC: Vendor = Vendor {
 };
 
 const WINDOW: usize = 200_000;
-/// Thinking counts against the limit too.
-const MOST_OUTPUT: u64 = 32_000;
 const UNKNOWN_MODELS_OUTPUT: u64 = 8192;
 
 pub struct Anthropic {
@@ -46,7 +44,7 @@ impl Anthropic {
         Messages {
             provider,
             model: self.model.clone(),
-            default_max_tokens: Some(limit.min(MOST_OUTPUT)),
+            default_max_tokens: Some(limit.min(crate::budget::FULL_OUTPUT)),
             // rig cannot mark a message in the middle, so `mark_for_caching` places every marker.
             prompt_caching: false,
             static_prefix_cache_ttl: None,
@@ -78,9 +76,21 @@ impl Provider for Anthropic {
         Abilities { window: self.server.context.unwrap_or(WINDOW), tools: true, images: true }
     }
 
-    async fn respond(&self, call: Call<'_>) -> Result<Reply, Failure> {
+    fn terms(&self) -> Terms {
+        self.server.terms(ANTHROPIC.name, &self.model)
+    }
+
+    fn can_search(&self) -> bool {
+        self.model.starts_with("claude")
+    }
+
+    async fn respond(&self, mut call: Call<'_>) -> Result<Reply, Failure> {
         super::warm_up().await;
+        if call.offer.request.searches {
+            return super::search::anthropic(&self.server, &self.model, call).await;
+        }
         let wire = self.wire();
+        call.offer.most_output = call.offer.most_output.filter(|most| Some(*most) < wire.default_max_tokens);
         let stable = self.end_of_stable(call.offer, &wire);
         let amend = Arc::new(move |body: &mut Value| mark_for_caching(body, stable));
         let request = translation::request(call.offer, &self.name());

@@ -87,6 +87,10 @@ impl Diagnosis {
         }
     }
 
+    pub fn of_response(status: u16, headers: &HeaderMap, body: &str, offer: Offer<'_>) -> Self {
+        Self { cause: answered(Some(status), body, offer), retry_after: retry_after(headers), should_retry: None }
+    }
+
     pub fn failure(self, server: &Server, id: &str) -> Failure {
         let (model, address) = (server.label(id), server.address());
         let key = server.key_env.as_deref().unwrap_or_default();
@@ -192,7 +196,7 @@ mod tests {
 
     #[track_caller]
     fn check(status: impl Into<Option<u16>>, body: &str, cause: Cause) {
-        let offer = Offer { request: &Request::default(), tools: true, images: true };
+        let offer = Offer { request: &Request::default(), tools: true, images: true, most_output: None };
         assert_eq!(answered(status.into().or(status_in(body)), body, offer), cause);
     }
 

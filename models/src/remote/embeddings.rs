@@ -31,11 +31,15 @@ struct Entry {
 }
 
 impl EmbeddingServer {
+    pub fn is_local(&self) -> bool {
+        self.server.is_local()
+    }
+
     pub fn new(settings: &EmbedderSettings, secrets: &Secrets) -> Result<Self> {
         let model = settings.model.clone().with_context(|| say!("model-embedder-name-needed"))?;
         let address = ModelSettings {
             url: settings.url.clone(),
-            key_env: settings.key_env.clone(),
+            key_env: Vec::from_iter(settings.key_env.clone()),
             ..crate::lineup::defaults(Provider::Openai)
         };
         let is_ollama = settings.provider == EmbedderProvider::Ollama;

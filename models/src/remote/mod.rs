@@ -6,6 +6,7 @@ mod embeddings;
 mod exchange;
 mod ollama;
 mod openai;
+mod search;
 mod server;
 mod translation;
 mod transport;

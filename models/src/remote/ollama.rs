@@ -16,7 +16,7 @@ use super::exchange::Exchange;
 use super::server::{Server, Vendor};
 use super::translation;
 use crate::Reply;
-use crate::provider::{Abilities, Call, Failure, Provider};
+use crate::provider::{Abilities, Call, Failure, Load, Provider, Terms};
 
 pub(super) static OLLAMA: Vendor = Vendor {
     name: "ollama",
@@ -53,6 +53,11 @@ struct Installed {
 #[derive(Deserialize)]
 struct Entry {
     name: String,
+    #[serde(default)]
+    size: u64,
+    /// Of a loaded model.
+    #[serde(default)]
+    size_vram: u64,
     /// Set for a model that runs in Ollama's cloud.
     remote_host: Option<String>,
 }
@@ -104,6 +109,27 @@ impl Provider for Ollama {
         // A failure is not kept: the server may be started, or the model pulled, later.
         let fetched = self.card.get_or_try_init(async || Card::fetch(&self.server, &self.model).await.ok_or(())).await;
         self.abilities_from(fetched.ok())
+    }
+
+    fn terms(&self) -> Terms {
+        let local = self.server.is_local() && !self.model.ends_with(":cloud") && !self.model.ends_with("-cloud");
+        Terms { local, price: local.then(Default::default) }
+    }
+
+    /// Weights that a graphics card can hold take no room here.
+    async fn load(&self) -> Option<Load> {
+        let list =
+            async |route| fetch::<Installed>(request(&self.server, Method::GET, route).timeout(LIST_TIMEOUT)).await;
+        let is_it = |entry: &&Entry| {
+            entry.name.eq_ignore_ascii_case(&self.model) || entry.name == format!("{}:latest", self.model)
+        };
+        let loaded = if self.server.is_on_this_machine() { list("ps").await?.models } else { return None };
+        if loaded.iter().any(|entry| is_it(&entry)) {
+            return None;
+        }
+        let size = list("tags").await?.models.iter().find(is_it)?.size;
+        let freed = loaded.iter().map(|entry| entry.size.saturating_sub(entry.size_vram)).sum();
+        Some(Load { bytes: (size + size / 5).saturating_sub(matins_host::graphics_memory().await), freed })
     }
 
     async fn respond(&self, call: Call<'_>) -> Result<Reply, Failure> {

@@ -16,7 +16,7 @@ use super::exchange::Exchange;
 use super::server::{Server, Vendor};
 use super::translation;
 use crate::Reply;
-use crate::provider::{Abilities, Call, Failure, Provider};
+use crate::provider::{Abilities, Call, Failure, Provider, Terms};
 
 pub static OPENAI: Vendor = Vendor {
     name: "openai",
@@ -26,6 +26,7 @@ pub static OPENAI: Vendor = Vendor {
     bare_port: None,
 };
 
+const COMPATIBLE: &str = "openai-compatible";
 const ROUTE: &str = "/chat/completions";
 const HOSTED_WINDOW: usize = 128_000;
 const LOCAL_WINDOW: usize = 32_768;
@@ -33,6 +34,8 @@ const LOCAL_WINDOW: usize = 32_768;
 pub struct OpenAi {
     server: Server,
     wire: Chat,
+    /// Whose prices apply.
+    seller: &'static str,
 }
 
 impl OpenAi {
@@ -44,7 +47,8 @@ impl OpenAi {
         let model = settings.model.as_deref().or(default).with_context(|| say!("model-name-needed"))?;
         let base = versioned(server.base(), server.url.path());
         let config = OpenAIConfig::with_key(&dialect, server.key()).with_auth(Auth::OptionalBearer).with_base_url(base);
-        Ok(Self { wire: config.chat(model), server })
+        let seller = if dialect.name == COMPATIBLE { OPENAI.name } else { dialect.name };
+        Ok(Self { wire: config.chat(model), server, seller })
     }
 
     fn needs_reasoning_off_for_tools(&self) -> bool {
@@ -67,8 +71,21 @@ impl Provider for OpenAi {
         Abilities { window: self.server.context.unwrap_or(usual), tools: accepts.tools, images: accepts.user_images }
     }
 
+    fn terms(&self) -> Terms {
+        self.server.terms(self.seller, &self.wire.model)
+    }
+
+    /// Servers that copy the protocol do not copy the search.
+    fn can_search(&self) -> bool {
+        self.seller == OPENAI.name && self.terms().price.is_some()
+    }
+
     async fn respond(&self, call: Call<'_>) -> Result<Reply, Failure> {
-        // No output limit is sent: servers disagree on the field's name, and some count it against the window.
+        if call.offer.request.searches {
+            return super::search::openai(&self.server, &self.wire.model, call).await;
+        }
+        // No output limit is sent unless a cap is near: servers disagree on the field's name, and some count it against
+        // the window.
         let mut request = translation::request(call.offer, &self.name());
         if call.offer.tools && self.needs_reasoning_off_for_tools() {
             request = request.additional_params(json!({ "reasoning_effort": "none" }));
@@ -83,7 +100,7 @@ impl Provider for OpenAi {
 fn dialect(url: &Url) -> Dialect {
     let at_host = |known: &&Dialect| Url::parse(known.base_url).is_ok_and(|known| known.origin() == url.origin());
     let known = wire::all().find(at_host).filter(|_| url.scheme() == "https");
-    let mut dialect = known.copied().unwrap_or(Dialect::gateway("openai-compatible", "", ""));
+    let mut dialect = known.copied().unwrap_or(Dialect::gateway(COMPATIBLE, "", ""));
     dialect.quirks.completion_path = ROUTE;
     // `[DONE]` is an ending in its own right, which a cut stream lacks.
     dialect.quirks.done_without_finish_reason = true;

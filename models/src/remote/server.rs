@@ -6,6 +6,8 @@ use anyhow::Context;
 use matins_config::{ModelSettings, Secret, Secrets, say};
 use url::{Host, Url};
 
+use crate::provider::Terms;
+
 const HOSTED_IDLE: Duration = Duration::from_secs(90);
 /// A local server may have to load the model and read the prompt on a CPU before its first word.
 const LOCAL_IDLE: Duration = Duration::from_secs(300);
@@ -45,14 +47,14 @@ impl Server {
         // One vendor's key must not reach another's server just because they share a protocol.
         let trusted =
             is_official || is_loopback(&url) || default.is_some_and(|default| default.origin() == url.origin());
-        let key_env = settings.key_env.clone().or(vendor.key_env.filter(|_| trusted).map(str::to_owned));
+        let key_env = settings.key_env.first().cloned().or(vendor.key_env.filter(|_| trusted).map(str::to_owned));
         // The name appears in sentences, so a key pasted in its place must stop here.
         anyhow::ensure!(key_env.as_deref().is_none_or(is_variable_name), say!("model-bad-key-env"));
         let usual_idle = if is_local(&url) { LOCAL_IDLE } else { HOSTED_IDLE };
         Ok(Self {
             vendor,
             key: key_env.as_deref().and_then(|name| secrets.get(name)),
-            needs_key: settings.key_env.is_some() || (is_official && key_env.is_some()),
+            needs_key: !settings.key_env.is_empty() || (is_official && key_env.is_some()),
             key_env,
             idle: settings.idle_timeout.map_or(usual_idle, |seconds| Duration::from_secs(seconds.get())),
             context: settings.context.map(|tokens| tokens.get() as usize),
@@ -76,6 +78,16 @@ impl Server {
 
     pub fn is_local(&self) -> bool {
         is_local(&self.url)
+    }
+
+    pub fn is_on_this_machine(&self) -> bool {
+        is_loopback(&self.url)
+    }
+
+    /// A model that its vendor sells runs there, whatever nearby server passes the request on.
+    pub fn terms(&self, vendor: &str, model: &str) -> Terms {
+        let price = crate::price::listed(vendor, model);
+        Terms { local: self.is_local() && price.is_none(), price }
     }
 
     pub fn label(&self, model: &str) -> String {
@@ -134,7 +146,7 @@ mod tests {
     fn server(url: &str, key_env: Option<&str>) -> anyhow::Result<Server> {
         let settings = ModelSettings {
             url: Some(url.parse()?),
-            key_env: key_env.map(str::to_owned),
+            key_env: Vec::from_iter(key_env.map(str::to_owned)),
             ..crate::lineup::defaults(Provider::Openai)
         };
         Server::new(&VENDOR, &settings, &Secrets::default())

@@ -25,7 +25,10 @@ pub fn request(offer: Offer<'_>, label: &str) -> CompletionRequest {
     let tools = tools.iter().filter(|_| offer.tools).filter_map(|tool| {
         Some(ToolDefinition::new(ToolName::new(&tool.name).ok()?, &tool.description, tool.parameters.clone()))
     });
-    CompletionRequest::from(history).tools(tools.collect()).accept_unknown_finish_reasons(true)
+    CompletionRequest::from(history)
+        .tools(tools.collect())
+        .max_tokens(offer.most_output)
+        .accept_unknown_finish_reasons(true)
 }
 
 pub fn history(messages: &[Message], with_images: bool, label: &str) -> Vec<rig::Message> {

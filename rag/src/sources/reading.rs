@@ -41,27 +41,7 @@ pub struct Upload<'a> {
 impl Reading {
     /// As it is indexed, with its headings and pages.
     pub fn text(&self) -> String {
-        let (mut paragraphs, mut heading, mut page) = (Vec::new(), &[][..], None);
-        for section in &self.sections {
-            paragraphs.extend(
-                section
-                    .page
-                    .filter(|_| section.page != page)
-                    .map(|page| format!("[{}]", say!("source-page", page = page))),
-            );
-            let shared = heading.iter().zip(&section.heading).take_while(|(a, b)| a == b).count();
-            paragraphs.extend(
-                section
-                    .heading
-                    .iter()
-                    .enumerate()
-                    .skip(shared)
-                    .map(|(depth, title)| format!("{} {title}", "#".repeat(depth + 1))),
-            );
-            paragraphs.extend(Some(section.text.trim_matches('\n').to_owned()).filter(|text| !text.is_empty()));
-            (heading, page) = (&section.heading, section.page);
-        }
-        paragraphs.join("\n\n")
+        matins_reader::text_of(&self.sections)
     }
 }
 
@@ -72,7 +52,8 @@ impl Memory {
         self.complete(self.reader.read(path).await?, true).await
     }
 
-    /// Indexes a file that came with a message, for as long as the message lasts. Gives its text and how many chunks it made.
+    /// Indexes a file that came with a message, for as long as the message lasts. Gives its text and how many chunks it
+    /// made.
     pub async fn index_upload(&self, upload: Upload<'_>) -> Result<(Reading, usize)> {
         let Upload { message, key, name, bytes, provenance, is_shown } = upload;
         ensure!(!matins_reader::is_key_file(Path::new(&name)), say!("index-key-file"));
@@ -131,7 +112,8 @@ impl Memory {
         })
     }
 
-    /// A model that the owner has chosen for this reads better than Tesseract, which stands in when there is none or it fails.
+    /// A model that the owner has chosen for this reads better than Tesseract, which stands in when there is none or it
+    /// fails.
     async fn transcribe(&self, scan: &Scan, with_eyes: bool) -> Result<String> {
         let seen = if with_eyes { self.eyes.transcribe(scan).await } else { Ok(None) };
         if let Ok(Some(text)) = seen {

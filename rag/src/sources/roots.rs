@@ -31,7 +31,8 @@ impl Memory {
         Ok(report)
     }
 
-    /// Stops following the roots at or below `paths`, and forgets their files. A root further up takes over those inside it.
+    /// Stops following the roots at or below `paths`, and forgets their files. A root further up takes over those
+    /// inside it.
     pub async fn unindex(&self, paths: &[PathBuf]) -> Result<IndexReport> {
         let (roots, mut report) = (self.store.roots().await?, IndexReport::default());
         for path in paths.iter().map(|path| path.canonicalize().unwrap_or_else(|_| path.clone())) {

@@ -6,6 +6,7 @@ mod measure;
 mod quality;
 mod replies;
 mod scale;
+mod tools;
 mod upkeep;
 
 use futures::future::LocalBoxFuture;
@@ -14,7 +15,7 @@ use futures::future::LocalBoxFuture;
 async fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let wanted = |section: &str| chosen.is_empty() || chosen.iter().any(|name| name == section);
-    let sections: [(&str, LocalBoxFuture<'_, ()>); 9] = [
+    let sections: [(&str, LocalBoxFuture<'_, ()>); 10] = [
         ("replies", Box::pin(replies::run())),
         ("chat", Box::pin(quality::chat())),
         ("scifact", Box::pin(quality::scifact())),
@@ -22,6 +23,7 @@ async fn main() {
         ("hops", Box::pin(quality::hops())),
         ("scale", Box::pin(scale::run())),
         ("facts", Box::pin(facts::run())),
+        ("tools", Box::pin(tools::run())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

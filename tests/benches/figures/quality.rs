@@ -122,7 +122,8 @@ pub async fn languages() {
     }
 }
 
-/// Generated notes in which the answer is one step away: a project names its lead, and only the lead's note has their town.
+/// Generated notes in which the answer is one step away: a project names its lead, and only the lead's note has their
+/// town.
 pub async fn hops() {
     const NOTES: usize = 150;
     let mut random = fastrand::Rng::with_seed(1);

@@ -31,6 +31,8 @@ async fn route(
 ) -> Http {
     let chat = |protocol| answer(&state, Prompt::parse(protocol, &body), &headers);
     let found = match (method.as_str(), uri.path()) {
+        ("POST", "/v1/messages" | "/v1/responses") if is_search(&body) => return search(&state, &uri, &headers, &body),
+        ("HEAD", _) | ("GET", "/api/ps") => json!({ "models": [] }),
         ("POST", "/v1/messages") => return chat(Protocol::Anthropic),
         ("POST", "/v1/chat/completions") => return chat(Protocol::OpenAi),
         ("POST", "/api/chat") => return chat(Protocol::Ollama),
@@ -52,6 +54,31 @@ async fn route(
         }
     };
     Json(found).into_response()
+}
+
+fn is_search(body: &[u8]) -> bool {
+    let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    body["tools"][0]["type"].as_str().is_some_and(|kind| kind.starts_with("web_search"))
+}
+
+/// Whatever the query, it finds one page.
+fn search(state: &Watched<State>, uri: &Uri, headers: &HeaderMap, body: &[u8]) -> Http {
+    let protocol = if uri.path() == "/v1/messages" { Protocol::Anthropic } else { Protocol::OpenAi };
+    if !contract::is_authorised(protocol, headers) {
+        return error(protocol, 401, "Invalid API key");
+    }
+    state.change(|state| state.prompts.push(Prompt::parse(protocol, body)));
+    let (url, title, text) = ("https://tides.example/today", "Tide tables", "High water is at noon.");
+    let citation = json!({ "type": "url_citation", "url": url, "title": title, "start_index": text.len(), "end_index": text.len() + 4 });
+    Json(json!({
+        "content": [
+            { "type": "web_search_tool_result", "content": [{ "type": "web_search_result", "url": url, "title": title }] },
+            { "type": "text", "text": "It is at noon.", "citations": [{ "url": url, "cited_text": text }] },
+        ],
+        "output": [{ "type": "message", "content": [{ "type": "output_text", "text": format!("{text} (1)"), "annotations": [citation] }] }],
+        "usage": { "input_tokens": 1000, "output_tokens": 100 },
+    }))
+    .into_response()
 }
 
 fn tag(name: &str) -> Value {

@@ -4,8 +4,10 @@ use matins_tests::discord::{Call, DM, Fault, GENERAL};
 use matins_tests::model::{self, Step};
 use matins_tests::{assert_has, assert_lacks, scenario};
 
-const COMMANDS: [&str; 12] =
-    ["channel", "clear", "forget", "me", "memory", "people", "remember", "search", "status", "stop", "usage", "wiki"];
+const COMMANDS: [&str; 16] = [
+    "approve", "channel", "clear", "forget", "lockdown", "me", "memory", "people", "remember", "search", "skill",
+    "status", "stop", "undo", "usage", "wiki",
+];
 
 #[tokio::test]
 async fn commands_are_synced_once_and_not_again_while_unchanged() {

@@ -23,7 +23,8 @@ let facts = json!([
 s.model.says(&format!("```json\n{}\n```", json!({ "facts": facts, "digest": "Olive talked about flying." })));
 let said = s.owner.says(DM, "I had toast. For flights: window seats, and I am allergic to walnuts");
 s.discord.reply(DM).await;
-eventually("the digest", async || !s.files_holding("journal/").is_empty() && !s.page("owner/preferences").is_empty()).await;
+let is_written = || !s.files_holding("journal/").is_empty() && !s.page("owner/preferences").is_empty();
+eventually("the digest", async || is_written()).await;
 
 assert_eq!(s.facts().await, ["Olive prefers window seats", "Olive is allergic to walnuts"]);
 let fact = show(s, "1").await;
@@ -218,9 +219,7 @@ s.tell("In 2099 I move to Lisbon").await;
 s.learn(json!([{ "text": "Olive lives in Lisbon from 2099", "score": 4, "since": "2099-02-01", "replaces": 1 }])).await;
 assert_eq!(s.facts().await.len(), 2);
 
-let database = sqlx::SqlitePool::connect(s.home().join("matins.db").to_str().unwrap()).await.unwrap();
-sqlx::query("UPDATE endings SET until = 1").execute(&database).await.unwrap();
-database.close().await;
+s.alter_database("UPDATE endings SET until = 1").await;
 assert_eq!(s.facts().await, ["Olive lives in Lisbon from 2099"]);
     })
     .await;

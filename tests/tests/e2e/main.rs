@@ -2,8 +2,11 @@
 
 mod addressing;
 mod amendments;
+mod approvals;
+mod budgets;
 mod buttons;
 mod catch_up;
+mod claude_cli;
 mod commands;
 mod compaction;
 mod crashes;
@@ -11,26 +14,34 @@ mod delivery;
 mod documents;
 mod facts;
 mod failover;
+mod file_tools;
 mod finding;
 mod folders;
 mod forgetting;
 mod formatting;
 mod gateway;
+mod injection;
 mod inputs;
 mod leaks;
+mod ledger;
+mod mcp;
 mod memory;
 mod people;
 mod preferences;
 mod privacy;
 mod project;
 mod providers;
+mod roles;
+mod sandbox;
 mod serving;
+mod skills;
 mod starter;
 mod terminal;
 mod tools;
 mod turns;
 mod upgrade;
 mod upkeep;
+mod web;
 mod wiki;
 
 /// Turns `async fn name(s: &mut Scene)` into a test for each protocol, with its model configured.

@@ -45,7 +45,7 @@ async fn a_code_works_once_and_guessing_locks_it() {
         for guess in ["1", "2", "3", "4"] {
             s.run(&["people", "approve", guess, "guest"]).await.failed();
         }
-        assert_has(&s.run(&["people", "approve", &code, "guest"]).await.failed(), "too many wrong codes");
+        assert_has(&s.run(&["people", "approve", &code, "guest"]).await.failed(), "too many wrong");
     })
     .await;
 }
@@ -89,24 +89,25 @@ async fn only_the_owner_administers_and_a_revocation_holds_at_once() {
 #[tokio::test]
 async fn what_is_said_in_a_dm_reaches_neither_the_owner_nor_a_channel() {
     scenario(async |s| {
-s.discord.admit(FAMILY);
-s.serve().await;
-s.pair(&s.family, "family").await;
-s.converse(&s.family, FAMILY_DM, "I am secretly building a boat called Quillwort").await;
-s.learn(json!([{ "text": "Fay is building the boat Quillwort", "topic": "projects", "subject": "Quillwort", "score": 5 }])).await;
-assert_eq!(s.family.types(GENERAL, "wiki", "page", "quill").await, ["projects/Quillwort"]);
+        s.discord.admit(FAMILY);
+        s.serve().await;
+        s.pair(&s.family, "family").await;
+        s.converse(&s.family, FAMILY_DM, "I am secretly building a boat called Quillwort").await;
+        let text = "Fay is building the boat Quillwort";
+        s.learn(json!([{ "text": text, "topic": "projects", "subject": "Quillwort", "score": 5 }])).await;
+        assert_eq!(s.family.types(GENERAL, "wiki", "page", "quill").await, ["projects/Quillwort"]);
 
-let seen = [
-    s.converse(&s.owner, DM, "What boat is Fay building?").await.text(),
-    s.converse(&s.family, GENERAL, "@matins what boat am I building?").await.text(),
-    s.owner.runs(DM, "search", &[("query", "boat")]).await,
-    s.owner.runs(DM, "wiki", &[("page", "fay-2/projects")]).await,
-    s.owner.types(DM, "wiki", "page", "").await.concat(),
-    s.run(&["memory", "export"]).await.ok(),
-    s.run(&["memory", "show", "1"]).await.failed(),
-];
-assert_lacks(&seen.concat(), "Quillwort");
-assert_has(s.converse(&s.family, FAMILY_DM, "Which boat?").await.context(), "Quillwort");
+        let seen = [
+            s.converse(&s.owner, DM, "What boat is Fay building?").await.text(),
+            s.converse(&s.family, GENERAL, "@matins what boat am I building?").await.text(),
+            s.owner.runs(DM, "search", &[("query", "boat")]).await,
+            s.owner.runs(DM, "wiki", &[("page", "fay-2/projects")]).await,
+            s.owner.types(DM, "wiki", "page", "").await.concat(),
+            s.run(&["memory", "export"]).await.ok(),
+            s.run(&["memory", "show", "1"]).await.failed(),
+        ];
+        assert_lacks(&seen.concat(), "Quillwort");
+        assert_has(s.converse(&s.family, FAMILY_DM, "Which boat?").await.context(), "Quillwort");
     })
     .await;
 }

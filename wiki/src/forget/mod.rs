@@ -84,7 +84,8 @@ impl Plan {
             && !self.is_elsewhere
     }
 
-    /// Whether Matins' own text holds the thing: it has its words, or it was made from what goes and repeats some of that.
+    /// Whether Matins' own text holds the thing: it has its words, or it was made from what goes and repeats some of
+    /// that.
     fn reaches(&self, text: &str, provenance: &Provenance, asker: &Audience) -> bool {
         let is_derived = provenance.sources.iter().any(|source| self.sources.contains(source));
         if is_derived {

@@ -1,0 +1,121 @@
+//! What models have been used for and what that cost, and raising a cap.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::ToSpan;
+use matins_config::say;
+use matins_models::{Reached, dollars};
+use matins_outbox::{Block, Chart};
+use matins_store::{Grouping, Millis, RunId, Usage};
+use serde_json::json;
+
+use crate::questions::{Asking, CANCEL, Matter, choice};
+use crate::{Assistant, Caller, Report};
+
+/// The period that usage is reported for, unless another is asked for.
+pub const USAGE_DAYS: u32 = 30;
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+const MOST_BARS: u32 = 31;
+
+impl Assistant {
+    /// The text has every grouping. The data has the one that is asked for.
+    pub(crate) async fn usage(&self, caller: Caller, days: u32, by: Grouping) -> Result<Report> {
+        self.owner(caller)?;
+        let usage = async |by| self.store.usage(Millis::now().minus(DAY * days), by).await;
+        let row = |usage: &Usage| {
+            let mut row = json!(usage);
+            row[json!(by).as_str().unwrap_or_default()] = json!(usage.name);
+            row
+        };
+        let data = usage(by).await?.iter().map(row).collect();
+        let each_day = usage(Grouping::Day).await?;
+        if each_day.is_empty() {
+            return Ok(Report::of(vec![Block::Sentence(say!("usage-none", count = days))], data));
+        }
+        let mut lines = Vec::new();
+        let headings = [say!("usage-heading", count = days), say!("usage-by-person"), say!("usage-by-kind")];
+        for (heading, by) in headings.into_iter().zip([Grouping::Model, Grouping::Person, Grouping::Kind]) {
+            lines.extend([Block::Sentence(heading)].into_iter().chain(usage(by).await?.iter().map(line)));
+        }
+        for (cap, today, month) in
+            self.agent.models.budget.standing().await?.into_iter().filter(|(_, _, month)| *month > 0.0)
+        {
+            let [today, daily, month, monthly] =
+                [today, cap.daily, month, cap.monthly].map(|amount| cap.format(amount));
+            lines.push(Block::Sentence(say!(
+                "usage-standing",
+                today = today,
+                daily = daily,
+                month = month,
+                monthly = monthly
+            )));
+        }
+        Ok(Report { chart: Some(self.usage_chart(&each_day, days)), ..Report::of(lines, data) })
+    }
+
+    /// Of tokens, if nothing has cost money.
+    fn usage_chart(&self, each_day: &[Usage], days: u32) -> Chart {
+        let today = self.agent.models.budget.today();
+        let dates: Vec<_> =
+            (0..days.min(MOST_BARS)).rev().map(|back| today.saturating_sub(i64::from(back).days())).collect();
+        let has_cost = each_day.iter().any(|day| day.cost > Some(0.0));
+        let value = |day: &Usage| {
+            if has_cost { day.cost.unwrap_or_default() } else { (input(day) + day.output_tokens) as f64 / 1e3 }
+        };
+        let values = dates
+            .iter()
+            .map(|date| each_day.iter().find(|day| day.name == date.to_string()).map_or(0.0, value))
+            .collect();
+        let title = if has_cost { say!("usage-chart-dollars") } else { say!("usage-chart-tokens") };
+        Chart {
+            labels: dates.iter().map(|date| date.strftime("%m-%d").to_string()).collect(),
+            series: vec![(title.clone(), values)],
+            title,
+        }
+    }
+
+    /// Asks the owner about each cap that has turned a call away, once a day and again after each raise.
+    pub(crate) async fn offer_raises(&self, parent: Option<RunId>) -> Result<()> {
+        for Reached { cap, sentence, occasion } in self.agent.models.budget.take_reached() {
+            let owner = self.owner(Caller::OWNER)?;
+            let asking = Asking {
+                key: format!("raise {occasion}"),
+                blocks: vec![
+                    Block::Sentence(sentence),
+                    Block::Sentence(say!("raise-ask", amount = cap.format(cap.step()))),
+                ],
+                matter: Matter::Raise { cap, occasion },
+                choices: vec![choice("raise", say!("button-raise")), choice(CANCEL, say!("button-cancel"))],
+                lasts: Some(self.until_midnight()?),
+                destination: owner.reach.clone(),
+                parent,
+            };
+            self.put_question(&owner, asking).await?;
+        }
+        Ok(())
+    }
+
+    fn until_midnight(&self) -> Result<Duration> {
+        let midnight =
+            self.agent.models.budget.today().tomorrow()?.to_zoned(self.config.get().settings.timezone.clone())?;
+        Ok(Millis(midnight.timestamp().as_millisecond()).since(Millis::now()))
+    }
+}
+
+fn input(usage: &Usage) -> u64 {
+    usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+}
+
+fn line(usage: &Usage) -> Block {
+    Block::Quote(say!(
+        "usage-line",
+        name = usage.name,
+        cost = usage.cost.map_or_else(|| say!("usage-unpriced"), dollars),
+        count = usage.calls,
+        failed = usage.failed,
+        input = input(usage),
+        cached = 100 * usage.cache_read_tokens / input(usage).max(1),
+        output = usage.output_tokens
+    ))
+}

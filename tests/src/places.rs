@@ -1,0 +1,41 @@
+//! Where things are on this machine.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The folder that `scripts/test` has installed `tests/npm` in.
+pub fn npm() -> PathBuf {
+    let tests = std::env::current_exe().expect("the test executable's path");
+    let folder = tests.ancestors().nth(3).expect("the target folder").join("npm");
+    assert!(folder.join("installed").exists(), "{} is missing: run scripts/test", folder.display());
+    folder
+}
+
+/// Where it is on this process's own path.
+pub fn program(name: &str) -> PathBuf {
+    let folders: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    folders
+        .into_iter()
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
+        .unwrap_or_else(|| panic!("{name} is missing"))
+}
+
+pub fn binary() -> PathBuf {
+    let path = std::env::var_os("MATINS_BIN").map(PathBuf::from).unwrap_or_else(|| {
+        let tests = std::env::current_exe().expect("the test executable's path");
+        tests.ancestors().nth(2).expect("the profile's folder").join("matins")
+    });
+    path.canonicalize().unwrap_or_else(|_| panic!("{} is missing: run scripts/test, or set MATINS_BIN", path.display()))
+}
+
+/// The real user's cache, which `scripts/test` has filled.
+pub(crate) fn model_cache() -> PathBuf {
+    let default = || std::env::home_dir().expect("a home folder").join(".cache/huggingface");
+    std::env::var_os("HF_HOME").map_or_else(default, PathBuf::from)
+}
+
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
