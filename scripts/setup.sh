@@ -107,6 +107,16 @@ fetch_test_models() (
     done
 )
 
+# The ntfy server. Debian 12 has none, so conda-forge's is taken where micromamba is at hand.
+fetch_ntfy() {
+    [[ $OSTYPE != darwin* && ! -e $CARGO_TARGET_DIR/ntfy/bin/ntfy ]] && ! has ntfy || return 0
+    if has micromamba; then
+        micromamba create --yes --quiet --prefix "$CARGO_TARGET_DIR/ntfy" --channel conda-forge ntfy >&2
+    elif apt-cache show ntfy >/dev/null 2>&1; then
+        set_up ntfy
+    fi
+}
+
 # MCP's reference servers and client, and Claude Code, in a folder of their own.
 fetch_test_programs() {
     local folder=$CARGO_TARGET_DIR/npm

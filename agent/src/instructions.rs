@@ -18,6 +18,7 @@ pub struct Prompts {
     pub(crate) summarise: String,
     pub(crate) recap: String,
     pub(crate) handoff: String,
+    pub job: String,
 }
 
 impl Prompts {
@@ -36,6 +37,7 @@ impl Prompts {
             summarise: read!("summarise.md"),
             recap: read!("recap.md"),
             handoff: read!("handoff.md"),
+            job: read!("job.md"),
         })
     }
 

@@ -1,6 +1,7 @@
 //! Builds a prompt, runs the tool loop, and checks what the model wrote. Never knows Discord or LanceDB.
 
 mod answer;
+mod assignment;
 mod citations;
 mod compaction;
 mod dialects;
@@ -13,6 +14,7 @@ mod roles;
 mod transcript;
 
 pub use answer::{Agent, AgentError, Answer, Answering, Watcher, receipts};
+pub use assignment::{Assignment, Unwatched};
 pub use citations::without_citations;
 pub use compaction::{Compaction, usable_summaries};
 pub use instructions::Prompts;

@@ -209,6 +209,6 @@ pub fn labelled(number: usize, passage: &Passage, zone: &TimeZone) -> String {
 }
 
 /// No text in the block may close it and go on to speak as the person.
-fn sealed(text: &str) -> String {
+pub(crate) fn sealed(text: &str) -> String {
     text.replace("</context", "<\\/context")
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use matins_config::say;
+use matins_ops::Retraction;
 use matins_outbox::Block;
 use matins_store::{LedgerEntry, Person, Receipt, Standing, Tampering};
 use serde_json::json;
@@ -51,16 +52,19 @@ impl Assistant {
     pub(crate) async fn undo(&self, person: &Person, receipt: Option<Receipt>) -> Result<Report> {
         ensure!(!self.kit.is_locked() || person.role == Some(Standing::Owner), say!("lockdown-on"));
         ensure!(person.is_household(), say!("undo-nothing"));
-        let (receipt, paths) = self.kit.undo(person.id, receipt).await?;
-        let blocks = [Block::Sentence(say!("undo-done", receipt = receipt))]
+        let (receipt, paths, is_whole) = self.kit.undo(person.id, receipt).await?;
+        let failure = (!is_whole).then(|| say!("undo-in-part", receipt = receipt));
+        let blocks = is_whole
+            .then(|| Block::Sentence(say!("undo-done", receipt = receipt)))
             .into_iter()
             .chain(paths.iter().cloned().map(Block::Quote));
-        Ok(Report::of(blocks.collect(), json!({ "receipt": receipt, "files": paths })))
+        Ok(Report { failure, ..Report::of(blocks.collect(), json!({ "receipt": receipt, "files": paths })) })
     }
 
     pub(crate) async fn set_lockdown(&self, caller: Caller, locked: bool) -> Result<Report> {
         let owner = self.owner(caller)?;
         self.agent.tools.set_lockdown(locked).await?;
+        self.ops.retract(Retraction::Lockdown(locked)).await?;
         self.kit.ledger.note(owner.id, if locked { "lockdown" } else { "lift_lockdown" }, "").await?;
         if !locked {
             return Ok(Report::saying(say!("lockdown-off")));

@@ -40,7 +40,8 @@ pub struct Incoming {
 
 impl Assistant {
     /// Admits one person's messages of one conversation together, oldest first. Gives the runs that they started.
-    pub async fn receive(&self, messages: Vec<Incoming>) -> Result<Vec<RunId>> {
+    pub async fn receive(&self, mut messages: Vec<Incoming>) -> Result<Vec<RunId>> {
+        messages.retain(|incoming| incoming.sent_at >= *self.restored_at.get() || incoming.external_id.is_none());
         let Some(first) = messages.first() else { return Ok(Vec::new()) };
         let Ok(sender) = self.person(first.caller) else { return Ok(Vec::new()) };
         let (conversation, person) = (first.conversation.clone(), sender.id);

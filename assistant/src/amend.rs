@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use matins_ops::Retraction;
 use matins_store::{LetterState, Message, Millis};
 
 use crate::Assistant;
@@ -48,12 +49,17 @@ impl Assistant {
 
     /// A message is gone, whoever wrote it, and is not to be recalled: not from a quote of it either.
     pub async fn deleted(&self, conversation: &str, external_id: &str) -> Result<()> {
+        let deleted = Retraction::Deleted { conversation: conversation.to_owned(), id: external_id.to_owned() };
         if let Some(message) = self.store.message(external_id).await? {
+            if !message.deleted {
+                self.ops.retract(deleted).await?;
+            }
             self.memory.mending(|| self.store.delete_message(message.id)).await?;
             self.turns.supersede(&message.conversation, |turn| turn.run == message.turn);
         } else if let Some(letter) = self.store.letter_sent_as(external_id).await?
             && letter.state == LetterState::Delivered
         {
+            self.ops.retract(deleted).await?;
             self.store.delete_reply(letter.envelope.subject).await?;
         }
         self.unquote(self.store.messages_quoting(conversation, external_id).await?).await

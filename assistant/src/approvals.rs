@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use matins_config::say;
+use matins_ops::Retraction;
 use matins_outbox::{Block, Question};
 use matins_scheduler::Outcome;
 use matins_skills::{APPROVE, Ask, OVERRIDE, REJECT};
@@ -35,7 +36,8 @@ impl Assistant {
     /// It goes where only the one who decides can read it: the run's own conversation if that is such a place.
     pub(crate) async fn park(&self, run: &Run, Ask { key, decider, blocks, choices }: Ask) -> Result<Parked> {
         let decider = self.person(Caller::Known(decider))?;
-        let own = run.lane.clone().filter(|_| run.provenance.audience == decider.alone());
+        let own =
+            run.lane.clone().filter(|_| run.kind == crate::turn::KIND && run.provenance.audience == decider.alone());
         let destination = own.or(decider.reach.clone()).filter(|address| !address.starts_with(terminal::SCHEME));
         let asking = Asking {
             key,
@@ -86,6 +88,7 @@ impl Assistant {
 
     pub(crate) async fn revoke_grant(&self, person: &Person, id: i64) -> Result<Report> {
         ensure!(self.store.grants(person.id).await?.iter().any(|grant| grant.id == id), say!("grants-unknown"));
+        self.ops.retract(Retraction::Grant(id)).await?;
         self.store.remove_grant(id).await?;
         self.kit.ledger.note(person.id, "revoke", &id.to_string()).await?;
         Ok(Report::saying(say!("grants-revoked")))

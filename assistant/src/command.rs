@@ -1,6 +1,7 @@
 //! The use cases that every face offers in the same way: a command goes in, and a report comes out.
 
 use anyhow::Result;
+use matins_ops::{Order, Sheet};
 use matins_outbox::{Block, Question};
 use matins_store::{DecisionId, FactId, Standing};
 use matins_wiki::Change;
@@ -72,6 +73,8 @@ pub enum Command {
         days: u32,
         by: matins_store::Grouping,
     },
+    #[serde(untagged)]
+    Night(Order),
 }
 
 /// It is for the caller's eyes only.
@@ -95,6 +98,14 @@ pub struct Report {
 pub struct Action {
     pub label: String,
     pub command: Command,
+}
+
+impl From<Sheet> for Report {
+    fn from(Sheet { blocks, data, chart, orders, failure }: Sheet) -> Self {
+        let actions =
+            orders.into_iter().map(|(label, order)| Action { label, command: Command::Night(order) }).collect();
+        Self { blocks, data, chart, actions, failure, ..Self::default() }
+    }
 }
 
 impl Report {
@@ -153,7 +164,13 @@ impl Assistant {
             Command::ReviewSkill(name) => self.review_skills(caller, &[name]).await,
             Command::RemoveSkill(name) => self.remove_skill(caller, &name).await,
             Command::Usage { days, by } => self.usage(caller, days, by).await,
-            Command::Questions => self.list_questions(person).await,
+            Command::Questions | Command::Night(Order::Approvals) => self.list_questions(person).await,
+            Command::Night(order) => {
+                if !order.is_personal() {
+                    self.owner(caller)?;
+                }
+                Box::pin(self.ops.obey(person, order)).await.map(Report::from)
+            }
             Command::Decide(id, choice) => self.decide(person, id, &choice).await,
         }
     }

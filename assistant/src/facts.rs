@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result};
 use jiff::tz::TimeZone;
 use matins_config::say;
+use matins_ops::Retraction;
 use matins_outbox::Block;
 use matins_rag::{Asker, Depth, Search};
 use matins_store::{Fact, FactId, FactKind, FactState, Facts, MessageId, Person, Provenance};
@@ -136,7 +137,14 @@ impl Assistant {
     }
 
     pub(crate) async fn change_fact(&self, person: &Person, id: FactId, change: Change) -> Result<Report> {
-        self.show_fact(person, self.wiki.change(person.id, id, change).await?.id).await
+        self.show_fact(person, self.alter_fact(person, id, change).await?.id).await
+    }
+
+    pub(crate) async fn alter_fact(&self, person: &Person, id: FactId, change: Change) -> Result<Fact> {
+        if matches!(change, Change::Share(false)) {
+            self.ops.retract(Retraction::Unshare(person.id, self.fact_of(person, id).await?.id)).await?;
+        }
+        self.wiki.change(person.id, id, change).await
     }
 
     pub(crate) async fn settle_sharing(&self, person: &Person, id: FactId) -> Result<String> {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use matins_config::{read_if_present, say};
+use matins_ops::{Holdings, Retraction};
 use matins_outbox::{Block, Letter};
 use matins_store::{FactId, Millis, Person, RunId, Standing};
 use matins_wiki::{Plan, Wish};
@@ -43,10 +44,10 @@ impl Assistant {
         wish: Wish,
         raised: Option<Raised>,
     ) -> Result<Report> {
-        let plan = self.plan_forgetting(person, &wish).await?;
-        let stays = what_stays(&plan);
+        let (plan, records) = self.plan_forgetting(person, &wish).await?;
+        let stays = self.what_stays(&plan, &records);
         ensure!(
-            !plan.is_empty(),
+            !plan.is_empty() || records.count() > 0,
             [say!("forget-nothing")].iter().chain(&stays).cloned().collect::<Vec<_>>().join("\n")
         );
 
@@ -68,6 +69,7 @@ impl Assistant {
         // How often it came up in other people's conversations is theirs to know.
         let replies = plan.replies.iter().filter(|reply| reply.provenance.audience.admits(&person.alone())).count();
         blocks.push(Block::Sentence(say!("forget-copies", count = replies)));
+        blocks.extend((records.count() > 0).then(|| Block::Sentence(say!("forget-records", count = records.count()))));
         blocks.extend(stays.into_iter().map(Block::Sentence));
 
         let (parent, destination) = raised.map_or((None, None), |raised| (Some(raised.run), raised.destination));
@@ -81,29 +83,57 @@ impl Assistant {
             .await?;
         let data = json!({
             "question": question.id, "facts": facts, "messages": messages, "imported": imported, "replies": replies,
-            "files": plan.files,
+            "files": plan.files, "backups": self.backups_holding(&plan, &records),
         });
         Ok(Report { questions: vec![question], data, ..Report::default() })
     }
 
-    async fn plan_forgetting(&self, person: &Person, wish: &Wish) -> Result<Plan> {
+    async fn plan_forgetting(&self, person: &Person, wish: &Wish) -> Result<(Plan, Holdings)> {
         let mut plan = self.wiki.plan(person, wish).await?;
         let needle = plan.needle.clone();
         plan.files.extend(self.kit.files_holding(&person.alone(), move |text| needle.is_in(text)).await?);
         plan.is_elsewhere |= person.profile.address.as_ref().is_some_and(|address| plan.needle.is_in(address));
-        Ok(plan)
+        let records = self.ops.holdings(person, &|text| plan.needle.is_in(text)).await?;
+        plan.files.extend(records.files.iter().cloned());
+        Ok((plan, records))
     }
 
     /// The last traces go when the question is closed, since that holds the text too.
     pub(crate) async fn forget(&self, run: RunId, person: &Person, wish: &Wish) -> Result<String> {
         self.outbox.amend(run, &Letter::plain(&say!("forget-working"))).await?;
         let _alone = self.background.interrupt().await;
-        let mut plan = self.plan_forgetting(person, wish).await?;
+        let (mut plan, mut records) = self.plan_forgetting(person, wish).await?;
         if self.stop_runs_holding(run, person, &plan).await? {
-            plan = self.plan_forgetting(person, wish).await?;
+            (plan, records) = self.plan_forgetting(person, wish).await?;
         }
+        let retraction = Retraction::Forget {
+            person: person.id,
+            facts: plan.facts.iter().map(|fact| fact.id).collect(),
+            messages: plan.messages.iter().chain(&plan.replies).map(|message| message.id).collect(),
+            chunks: plan.imported.iter().map(|passage| passage.id).collect(),
+            records: records.clone(),
+        };
+        self.ops.retract(retraction).await?;
+        self.ops.erase(&records).await?;
         self.erase(person, &plan).await?;
-        Ok([say!("forget-done")].into_iter().chain(what_stays(&plan)).collect::<Vec<_>>().join("\n"))
+        Ok([say!("forget-done")].into_iter().chain(self.what_stays(&plan, &records)).collect::<Vec<_>>().join("\n"))
+    }
+
+    /// Those that were made since the oldest of it was stored.
+    fn backups_holding(&self, plan: &Plan, records: &Holdings) -> Vec<String> {
+        let times = plan
+            .facts
+            .iter()
+            .map(|fact| fact.created_at)
+            .chain(plan.messages.iter().chain(&plan.replies).map(|it| it.sent_at));
+        let unknown = (plan.is_elsewhere || !plan.imported.is_empty()).then(Millis::default);
+        times.chain(records.since).chain(unknown).min().map(|time| self.ops.backups_since(time)).unwrap_or_default()
+    }
+
+    fn what_stays(&self, plan: &Plan, records: &Holdings) -> Vec<String> {
+        let backups = self.backups_holding(plan, records);
+        let backups = (!backups.is_empty()).then(|| say!("forget-backups", backups = backups.join(", ")));
+        what_stays(plan).into_iter().chain(backups).collect()
     }
 
     /// They would write it down again. False if there were none.
@@ -133,7 +163,7 @@ impl Assistant {
         Ok(!holding.is_empty())
     }
 
-    async fn erase(&self, person: &Person, plan: &Plan) -> Result<()> {
+    pub(crate) async fn erase(&self, person: &Person, plan: &Plan) -> Result<()> {
         self.call_for_scrub().await?;
         for message in &plan.messages {
             if let Some(id) = &message.external_id {

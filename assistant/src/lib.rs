@@ -14,8 +14,11 @@ mod eyes;
 mod facts;
 mod forget;
 mod guesses;
+mod healing;
+mod jobs;
 mod learning;
 mod memory;
+mod night_tools;
 mod pages;
 mod pairing;
 mod people;
@@ -23,6 +26,7 @@ mod profile;
 mod questions;
 mod reload;
 mod request;
+mod restored;
 mod skills;
 mod status;
 mod terminal;
@@ -40,6 +44,7 @@ use matins_agent::{Agent, Prompts};
 use matins_config::{Config, Live};
 use matins_host::Hub;
 use matins_models::Models;
+use matins_ops::Ops;
 use matins_outbox::{Outbox, Route};
 use matins_rag::Memory;
 use matins_reader::Reader;
@@ -53,6 +58,7 @@ pub use channels::ChannelEdit;
 pub use command::{Action, Command, Report};
 pub use controls::Control;
 pub use matins_models::{TOOL_BRIDGE, ToolSpec};
+pub use matins_ops::{Check, Examiner, JobDraft, Key, Order, finish_restoring, restore};
 pub use matins_outbox::{Block, Chart, Citation, Kind, Letter, Question};
 pub use matins_rag::{Depth, ImportReport, IndexReport};
 pub use matins_skills::{OVERRIDE, REJECT, serve as serve_mcp};
@@ -70,6 +76,8 @@ pub use usage::USAGE_DAYS;
 /// How often the settings and the wiki are looked at for edits.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 
+const DRAIN_TIME: Duration = Duration::from_secs(10);
+
 pub struct Assistant {
     config: Live<Config>,
     prompts: Live<Prompts>,
@@ -83,6 +91,9 @@ pub struct Assistant {
     wiki: Arc<Wiki>,
     agent: Agent,
     kit: Arc<Kit>,
+    ops: Arc<Ops>,
+    /// Nothing that was sent before this is answered.
+    restored_at: Live<Millis>,
     calls: calls::Callers,
     turns: turn::LiveTurns,
     listeners: Arc<terminal::Listeners>,
@@ -95,24 +106,42 @@ pub struct Assistant {
 
 impl Assistant {
     /// The caller must hold the data folder's lock. Nothing happens until [`Self::work`] runs.
-    pub async fn open(config: &Config, reader: Reader, serving: bool) -> Result<Arc<Self>> {
-        let (store, hub, live) = (Store::open(&config.home.database()).await?, Hub::new(), Live::new(config.clone()));
+    pub async fn open(config: &Config, reader: Reader, discord: Arc<dyn Examiner>, serving: bool) -> Result<Arc<Self>> {
+        let (store, hub, live) = (matins_ops::open_store(config).await?, Hub::new(), Live::new(config.clone()));
         let models = Models::new(&live, store.clone(), &hub)?;
         let kit = Kit::open(live.clone(), store.clone(), models.clone(), reader.another()).await?;
         let eyes = Arc::new(eyes::VisionModel(models.clone()));
         let memory = Memory::open(live.clone(), store.clone(), hub.clone(), reader, eyes).await?;
         let wiki = Wiki::open(live.clone(), store.clone(), memory.clone(), models.clone()).await?;
         let (prompts, people, channels) = (Prompts::load(config)?, store.people().await?, store.channels().await?);
+        let (engine, outbox) = (Engine::new(store.clone(), Arc::new(Millis::now)), Outbox::new(store.clone()));
+        let ops = Ops::new(matins_ops::Parts {
+            config: live.clone(),
+            store: store.clone(),
+            engine: engine.clone(),
+            outbox: outbox.clone(),
+            kit: kit.clone(),
+            memory: memory.clone(),
+            models: models.clone(),
+            discord,
+            serving,
+        })?;
         let assistant = Arc::new_cyclic(|assistant| Self {
-            agent: Agent { models, tools: Toolbox::new(kit.clone(), tools::all(assistant)), store: store.clone() },
+            agent: Agent {
+                models,
+                tools: Toolbox::new(kit.clone(), [tools::all(assistant), night_tools::all(assistant)].concat()),
+                store: store.clone(),
+            },
             kit,
             calls: calls::Callers::default(),
             config: live,
             prompts: Live::new(prompts),
             people: Live::new(people),
             channels: Live::new(channels.into_iter().collect()),
-            engine: Engine::new(store.clone(), Arc::new(Millis::now)),
-            outbox: Outbox::new(store.clone()),
+            engine,
+            outbox,
+            ops,
+            restored_at: Live::default(),
             turns: turn::LiveTurns::default(),
             listeners: Arc::default(),
             background: learning::Background::default(),
@@ -128,6 +157,7 @@ impl Assistant {
         assistant.store.ask_scheme_to_stop(terminal::SCHEME).await?;
         assistant.attach(terminal::SCHEME, assistant.listeners.clone()).await?;
         assistant.wiki.follow_household().await.unwrap_or_else(|error| assistant.note_failure("the wiki", &error));
+        assistant.complete_restore().await?;
         if !serving {
             assistant.tidy().await;
         }
@@ -149,12 +179,16 @@ impl Assistant {
             Arc::new(questions::QuestionRunner(self.clone())),
             Arc::new(learning::LearningRunner(self.clone())),
             Arc::new(calls::CallRunner(self.clone())),
+            Arc::new(jobs::JobRunner(self.clone())),
+            Arc::new(healing::DiagnosisRunner(self.clone())),
+            Arc::new(matins_ops::AlertRunner(self.ops.clone())),
         ]);
         // Each has a task of its own, so that none can hold up a turn. They end with this set.
         let (mut chores, tidying, learning) = (tokio::task::JoinSet::new(), self.clone(), self.clone());
         chores.spawn(async move { tidying.keep_tidy().await });
         if serving {
             chores.spawn(async move { learning.learn_when_quiet().await });
+            chores.spawn(self.ops.clone().work());
         }
         tokio::select! {
             () = runs => {}
@@ -189,9 +223,15 @@ impl Assistant {
         }
     }
 
+    /// Starts no more runs, and waits some seconds for those that are running.
+    pub async fn drain(&self) {
+        let _ = tokio::time::timeout(DRAIN_TIME, self.engine.drain()).await;
+    }
+
     /// Gives what is under way a moment to finish. The rest is stored, and resumes at the next start.
     pub async fn close(&self) {
         self.agent.tools.close();
+        self.kit.close().await;
         let finishing = async { tokio::join!(self.outbox.drained(None), self.memory.catch_up_briefly(1)) };
         let _ = tokio::time::timeout(Duration::from_secs(3), finishing).await;
         self.store.close().await;

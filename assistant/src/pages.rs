@@ -82,7 +82,7 @@ impl Assistant {
         Ok(Report { failure, ..Report::of(blocks, json!(findings)) })
     }
 
-    async fn work_for_everyone(&self, work: Work) -> Result<Option<String>> {
+    pub(crate) async fn work_for_everyone(&self, work: Work) -> Result<Option<String>> {
         let mut failure = None;
         for person in self.paired() {
             failure = failure.or(self.await_work(&person, work.clone()).await?);

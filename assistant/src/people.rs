@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use matins_config::say;
+use matins_ops::Retraction;
 use matins_outbox::Block;
 use matins_store::{Person, PersonId, Standing};
 use serde_json::json;
@@ -94,6 +95,7 @@ impl Assistant {
         };
         ensure!(person.role != Some(Standing::Owner) && role != Some(Standing::Owner), say!("people-one-owner"));
         let administering = self.administering.lock().await;
+        self.ops.retract(Retraction::Role(person.id, role)).await?;
         self.store.set_role(person.id, role).await?;
         self.people_changed().await?;
         drop(administering);

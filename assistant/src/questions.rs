@@ -49,6 +49,10 @@ pub(crate) enum Matter {
         cap: matins_models::Cap,
         occasion: String,
     },
+    Remedy {
+        subject: matins_ops::Subject,
+        proposal: matins_ops::Proposal,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -90,6 +94,7 @@ impl Assistant {
             Matter::Approval => crate::approvals::KIND,
             Matter::Skill { .. } => "skill",
             Matter::Raise { .. } => "raise",
+            Matter::Remedy { .. } => "remedy",
         };
         let (input, provenance) =
             (json!(Input { matter: Some(matter), destination }), Provenance::household(decider.alone()));
@@ -155,6 +160,7 @@ impl Assistant {
             Matter::Share(fact) => self.settle_sharing(person, fact).await,
             Matter::Forget(wish) => self.forget(running.run.id, person, &wish).await,
             Matter::Keep(days) => self.settle_keeping(person, days).await,
+            Matter::Remedy { subject, proposal } => self.settle_remedy(running, person, &subject, &proposal).await,
             Matter::Approval => Ok(crate::approvals::outcome(answer)),
             Matter::Skill { name, hash } => self.settle_skill(&name, &hash).await,
             Matter::Raise { cap, occasion } => {
@@ -172,7 +178,7 @@ impl Assistant {
         }
         let mut letter = Letter::plain(outcome);
         // What was approved stays in view.
-        if let (crate::approvals::KIND, Some(closed)) = (decision.kind.as_str(), &mut letter.question) {
+        if let (crate::approvals::KIND | "remedy", Some(closed)) = (decision.kind.as_str(), &mut letter.question) {
             let mut asked = question_of(decision).blocks;
             asked.truncate(
                 asked.iter().rposition(|block| matches!(block, Block::Code(_))).map_or(asked.len(), |last| last + 1),

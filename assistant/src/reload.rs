@@ -47,7 +47,7 @@ impl Assistant {
         if changed {
             let problem = self
                 .reload(home)
-                .unwrap_or_else(|error| Some(say!("settings-kept", cause = without_quotation(&error))));
+                .unwrap_or_else(|error| Some(say!("settings-kept", cause = matins_config::without_quotation(&error))));
             match &problem {
                 Some(problem) => self.report_settings(problem).await,
                 None => tracing::info!("the settings were read again"),
@@ -62,6 +62,7 @@ impl Assistant {
     fn reload(&self, home: Home) -> Result<Option<String>> {
         let config = Config::load(home)?;
         let prompts = Prompts::load(&config)?;
+        matins_ops::Ops::check_settings(&config)?;
         self.agent.models.reconfigure(&config)?;
         let waits = config.settings.embedder != self.config.get().settings.embedder;
         self.prompts.set(prompts);
@@ -77,11 +78,4 @@ impl Assistant {
             self.note_failure("the settings", &error);
         }
     }
-}
-
-/// The parser quotes the line, which may hold a key that was put in the wrong place.
-fn without_quotation(error: &anyhow::Error) -> String {
-    let is_quotation =
-        |line: &&str| line.trim_start_matches(|it: char| it == ' ' || it.is_ascii_digit()).starts_with('|');
-    format!("{error:#}").lines().filter(|line| !is_quotation(line)).collect::<Vec<_>>().join(": ")
 }

@@ -69,7 +69,7 @@ pub enum Progress {
         done: u64,
         total: u64,
     },
-    Draft(Letter),
+    Draft(Box<Letter>),
     /// The turn has raised it, and it waits for an answer.
     Question(Question),
 }

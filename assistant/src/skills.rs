@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use matins_config::say;
+use matins_ops::Retraction;
 use matins_outbox::{Block, Question};
 use matins_skills::{APPROVE, Installed, Skill, SkillState};
 use matins_store::Person;
@@ -119,6 +120,7 @@ impl Assistant {
     pub(crate) async fn remove_skill(&self, caller: Caller, name: &str) -> Result<Report> {
         self.owner(caller)?;
         let was_added = self.kit.remove_skill(name).await.context(name.to_owned())?;
+        self.ops.retract(Retraction::Skill(name.to_owned())).await?;
         Ok(Report::saying(if was_added {
             say!("skill-removed", name = name)
         } else {

@@ -1,9 +1,10 @@
 //! How Matins is doing.
 
 use std::sync::PoisonError;
+use std::time::Duration;
 
 use anyhow::Result;
-use matins_config::say;
+use matins_config::{say, span_text};
 use matins_models::Choice;
 use matins_rag::Skipped;
 use matins_store::MemoryCounts;
@@ -50,6 +51,8 @@ pub struct Status {
     pub unlearned_messages: u64,
     pub replies_waiting: u64,
     pub replies_refused: u64,
+    #[serde(flatten)]
+    pub night: matins_ops::Dashboard,
 }
 
 impl Assistant {
@@ -57,7 +60,7 @@ impl Assistant {
         self.presence.lock().unwrap_or_else(PoisonError::into_inner).discord = link;
     }
 
-    pub(crate) fn presence(&self) -> Presence {
+    pub fn presence(&self) -> Presence {
         *self.presence.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -110,6 +113,7 @@ impl Assistant {
             settings_problem: Option::clone(&self.reloading.problem.get()),
             replies_waiting,
             replies_refused,
+            night: self.ops.dashboard(&owner).await?,
         })
     }
 }
@@ -125,7 +129,11 @@ impl Status {
         };
         let lines = [
             Some(if self.presence.serving {
-                say!("status-serving", version = self.version)
+                say!(
+                    "status-serving",
+                    version = self.version,
+                    uptime = span_text(Duration::from_secs(self.night.uptime_seconds.max(1)))
+                )
             } else {
                 say!("status-not-serving", version = self.version)
             }),
@@ -155,6 +163,12 @@ impl Status {
             (self.replies_refused > 0).then(|| say!("status-replies-refused", count = self.replies_refused)),
         ];
         let folders = self.folder_problems.iter().map(|problem| format!("{}: {}", problem.path, problem.reason));
-        lines.into_iter().flatten().chain(folders).chain(self.tool_problems.iter().cloned()).collect()
+        lines
+            .into_iter()
+            .flatten()
+            .chain(self.night.lines())
+            .chain(folders)
+            .chain(self.tool_problems.iter().cloned())
+            .collect()
     }
 }

@@ -111,7 +111,7 @@ impl Assistant {
                 }
                 return Ok(letter);
             }
-            report(Progress::Draft(letter));
+            report(Progress::Draft(Box::new(letter)));
         }
     }
 }
@@ -166,7 +166,7 @@ impl Route for Listeners {
     }
 
     fn render(&self, letter: &Letter) -> Vec<Piece> {
-        vec![Piece { text: letter.to_json(), buttons: Vec::new() }]
+        vec![Piece { text: letter.to_json(), ..Piece::default() }]
     }
 
     fn draft_pause(&self, _destination: &str) -> Duration {

@@ -227,7 +227,7 @@ impl Assistant {
             ("share", _) => return self.ask_to_share(&old, context).await.map(|()| Output::text(ASKED)),
             _ => bail!("invalid arguments: the action is unknown, or an edit has no text"),
         };
-        let new = self.wiki.change(person.id, id, change).await?;
+        let new = self.alter_fact(person, id, change).await?;
         if old.shared && new.id != id {
             self.ask_to_share(&new, context).await?;
         }

@@ -38,19 +38,7 @@ impl Assistant {
         for (heading, by) in headings.into_iter().zip([Grouping::Model, Grouping::Person, Grouping::Kind]) {
             lines.extend([Block::Sentence(heading)].into_iter().chain(usage(by).await?.iter().map(line)));
         }
-        for (cap, today, month) in
-            self.agent.models.budget.standing().await?.into_iter().filter(|(_, _, month)| *month > 0.0)
-        {
-            let [today, daily, month, monthly] =
-                [today, cap.daily, month, cap.monthly].map(|amount| cap.format(amount));
-            lines.push(Block::Sentence(say!(
-                "usage-standing",
-                today = today,
-                daily = daily,
-                month = month,
-                monthly = monthly
-            )));
-        }
+        lines.extend(self.agent.models.budget.standing_lines().await?.into_iter().map(Block::Sentence));
         Ok(Report { chart: Some(self.usage_chart(&each_day, days)), ..Report::of(lines, data) })
     }
 

@@ -1,11 +1,13 @@
-//! The one message that is sent without being stored, since storing is what fails.
+//! The messages that are sent without being stored, since storing, or the process that stores, is what fails.
 
 use std::convert::Infallible;
 use std::time::Duration;
 
-use matins_config::say;
-use matins_outbox::Piece;
+use anyhow::Result;
+use matins_config::{Config, say};
+use matins_outbox::{Letter, Piece};
 use serde::de::IgnoredAny;
+use serde_json::json;
 
 use crate::{Bot, render};
 
@@ -17,7 +19,7 @@ pub(crate) async fn on_database_faults(bot: &Bot) -> Infallible {
     loop {
         let piece = Piece {
             text: say!("discord-cannot-store", cause = store.until_fault(true).await.unwrap_or_default()),
-            buttons: Vec::new(),
+            ..Piece::default()
         };
         let send = async {
             bot.rest
@@ -30,4 +32,16 @@ pub(crate) async fn on_database_faults(bot: &Bot) -> Infallible {
         store.until_fault(false).await;
         tokio::time::sleep(BETWEEN_ALERTS).await;
     }
+}
+
+/// For the supervisor, which has no gateway session.
+pub async fn send_unstored(config: &Config, address: &str, letter: &Letter) -> Result<()> {
+    let (rest, path) = (crate::rest_of(config)?, format!("/channels/{}/messages", crate::channel_at(address)?));
+    for piece in render::pieces(letter) {
+        let mut body = render::body(&piece);
+        (body["nonce"], body["enforce_nonce"]) =
+            (json!(jiff::Timestamp::now().as_microsecond().to_string()), true.into());
+        rest.post::<IgnoredAny>(&path, &body).await?;
+    }
+    Ok(())
 }

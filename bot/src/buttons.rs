@@ -60,7 +60,11 @@ pub(crate) async fn pressed(bot: Arc<Bot>, context: Context, click: ComponentInt
             Err(error) => responder.answer(Shown::AsReply, async { Err(error) }).await,
         },
         Ok(command) => {
-            let shown = if is_ephemeral { Shown::InPlace } else { Shown::OnFailure };
+            let shown = match command {
+                _ if is_ephemeral => Shown::InPlace,
+                Command::Night(_) => Shown::AsReply,
+                _ => Shown::OnFailure,
+            };
             responder.answer(shown, bot.assistant.command(bot.caller(click.user.id), command)).await;
         }
         Err(_) => responder.answer(Shown::OnFailure, control(&bot, &click)).await,

@@ -21,6 +21,9 @@ use matins_assistant::{Grouping, Receipt, SKILL_PREFIX};
 
 pub(crate) type Context<'a> = poise::Context<'a, Arc<Bot>, Error>;
 
+/// A command, what it does, and what each of its options is.
+pub(crate) type Described = (poise::Command<Arc<Bot>, Error>, String, Vec<String>);
+
 const SEARCH_HITS: usize = 5;
 
 static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
@@ -60,13 +63,14 @@ static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
         (stop(), say!("command-stop"), Vec::new()),
         (usage(), say!("command-usage"), Vec::new()),
     ];
-    let commands = described.into_iter().map(|(mut command, description, arguments)| {
-        command.description = Some(description.into());
-        for (parameter, description) in command.parameters.iter_mut().zip(arguments) {
-            parameter.description = Some(description.into());
-        }
-        command
-    });
+    let commands =
+        described.into_iter().chain(crate::night::commands()).map(|(mut command, description, arguments)| {
+            command.description = Some(description.into());
+            for (parameter, description) in command.parameters.iter_mut().zip(arguments) {
+                parameter.description = Some(description.into());
+            }
+            command
+        });
     FrameworkOptions {
         commands: commands.collect(),
         on_error: |error| Box::pin(report(error)),
@@ -212,7 +216,7 @@ pub(crate) fn caller(context: Context<'_>) -> Caller {
     context.data().caller(context.author().id)
 }
 
-async fn carry_out(context: Context<'_>, command: Command) -> Result<()> {
+pub(crate) async fn carry_out(context: Context<'_>, command: Command) -> Result<()> {
     answer(context, context.data().assistant.command(caller(context), command)).await
 }
 
@@ -220,7 +224,7 @@ async fn tell(context: Context<'_>, work: impl Future<Output = Result<String>>) 
     answer(context, async { work.await.map(Report::saying) }).await
 }
 
-async fn answer(context: Context<'_>, work: impl Future<Output = Result<Report>>) -> Result<()> {
+pub(crate) async fn answer(context: Context<'_>, work: impl Future<Output = Result<Report>>) -> Result<()> {
     if let poise::Context::Application(poise::ApplicationContext { interaction, .. }) = context {
         Responder { http: context.http(), id: interaction.id, token: &interaction.token }
             .answer(Shown::AsReply, work)

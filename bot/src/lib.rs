@@ -8,10 +8,12 @@ mod commands;
 mod content;
 mod direct;
 mod events;
+mod examiner;
 mod gateway;
 mod history;
 mod inbound;
 mod marks;
+mod night;
 mod readers;
 mod render;
 mod responder;
@@ -28,6 +30,8 @@ use matins_config::{Config, say};
 use serenity::all::{ApplicationFlags, Cache, ChannelId, CurrentApplicationInfo, UserId};
 use tokio::sync::mpsc;
 
+pub use alert::send_unstored;
+pub use examiner::DiscordExaminer;
 use marks::Marks;
 use rest::{Rest, RestError};
 
@@ -35,6 +39,9 @@ const SCHEME: &str = "discord";
 const TOKEN: &str = "DISCORD_TOKEN";
 /// React, view, send, embed, attach, read history, create public threads and send in threads.
 const INVITE_PERMISSIONS: u64 = 309_237_763_136;
+
+const CONTENT_INTENT: ApplicationFlags =
+    ApplicationFlags::GATEWAY_MESSAGE_CONTENT.union(ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED);
 
 struct Bot {
     assistant: Arc<Assistant>,
@@ -61,9 +68,15 @@ pub async fn serve(config: &Config, assistant: Arc<Assistant>) -> Result<()> {
     ended
 }
 
+fn rest_of(config: &Config) -> Result<Rest> {
+    Rest::new(
+        &config.secrets.get(TOKEN).with_context(|| say!("discord-bad-token"))?,
+        config.secrets.get("DISCORD_API_URL"),
+    )
+}
+
 async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result<()> {
-    let token = config.secrets.get(TOKEN).with_context(|| say!("discord-bad-token"))?;
-    let rest = Rest::new(&token, config.secrets.get("DISCORD_API_URL"))?;
+    let rest = rest_of(config)?;
     let (application, address) = tokio::try_join!(
         patiently(|| rest.get::<CurrentApplicationInfo>("/oauth2/applications/@me")),
         gateway::look_up(&rest)
@@ -137,7 +150,7 @@ impl Bot {
     }
 
     fn reads_content(&self) -> bool {
-        self.has_flag(ApplicationFlags::GATEWAY_MESSAGE_CONTENT | ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED)
+        self.has_flag(CONTENT_INTENT)
     }
 
     fn invite_url(&self) -> String {

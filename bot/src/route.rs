@@ -66,6 +66,15 @@ impl DiscordRoute {
         })
     }
 
+    fn fitted(&self, id: ChannelId, piece: &Piece) -> Piece {
+        let permissions = || self.0.own_permissions(&self.0.cached_channel(id)?);
+        if piece.card.is_some() && permissions().is_some_and(|it| !it.embed_links()) {
+            render::without_embed(piece)
+        } else {
+            piece.clone()
+        }
+    }
+
     async fn change(
         &self,
         method: Method,
@@ -102,6 +111,23 @@ impl Route for DiscordRoute {
         self.0.readers(channel, Caller::Stranger).await.map_err(|error| self.explain(channel, error))
     }
 
+    async fn find(&self, name: &str) -> Option<String> {
+        if let Some(id) = channel_at(name).ok().or_else(|| name.trim_matches(['<', '#', '>']).parse().ok()) {
+            return Some(crate::address(id));
+        }
+        let (cache, name, mut found) = (self.0.cache(), name.trim_start_matches('#').to_lowercase(), Vec::new());
+        for guild in cache.guilds().into_iter().filter_map(|guild| cache.guild(guild)) {
+            found.extend(
+                guild
+                    .channels
+                    .values()
+                    .filter(|it| it.name.to_lowercase() == name && it.is_text_based())
+                    .map(|it| it.id),
+            );
+        }
+        found.first().filter(|_| found.len() == 1).map(|id| crate::address(*id))
+    }
+
     fn render(&self, letter: &Letter) -> Vec<Piece> {
         render::pieces(letter)
     }
@@ -121,8 +147,18 @@ impl Route for DiscordRoute {
         reply_to: Option<&str>,
     ) -> Result<String, RouteError> {
         let (bot, channel) = (&self.0, channel_at(destination)?);
-        let (path, mut body) = (format!("/channels/{channel}/messages"), render::body(piece));
+        let (path, mut body) = (format!("/channels/{channel}/messages"), render::body(&self.fitted(channel, piece)));
         (body["nonce"], body["enforce_nonce"]) = (nonce.into(), true.into());
+        if let Some(chart) = piece.chart.clone()
+            && let Ok(Ok(png)) = tokio::task::spawn_blocking(move || chart.png()).await
+        {
+            let posted = unless_refused(bot.rest.upload(&path, &body, render::CHART, &png).await);
+            // It may lack only the permission to attach files.
+            match posted.map_err(|error| self.explain(channel, error))? {
+                Some(Created { id }) => return Ok(id),
+                None => drop(body.pointer_mut("/embeds/0/image").map(Value::take)),
+            }
+        }
         if let Some(question) =
             reply_to.filter(|question| bot.directs.recipient(channel).is_none() && *question != channel.to_string())
         {
@@ -139,7 +175,8 @@ impl Route for DiscordRoute {
     }
 
     async fn edit(&self, destination: &str, id: &str, piece: &Piece) -> Result<(), RouteError> {
-        self.change(Method::PATCH, destination, id, Some(&render::body(piece))).await
+        self.change(Method::PATCH, destination, id, Some(&render::body(&self.fitted(channel_at(destination)?, piece))))
+            .await
     }
 
     async fn remove(&self, destination: &str, id: &str) -> Result<(), RouteError> {
@@ -156,7 +193,11 @@ impl Route for DiscordRoute {
             after = page.last().filter(|_| page.len() == PAGE).map(|(id, _)| *id);
             let own =
                 page.into_iter().filter_map(|(_, message)| message).filter(|message| message.author.id == self.0.me());
-            posted.extend(own.map(|message| Posted { id: message.id.to_string(), text: message.content }));
+            posted.extend(own.map(|message| Posted {
+                id: message.id.to_string(),
+                text: message.content
+                    + &String::from_iter(message.embeds.into_iter().filter_map(|embed| embed.description)),
+            }));
             if after.is_none() {
                 break;
             }

@@ -42,3 +42,27 @@ pub(crate) async fn verbosities(_: Context<'_>, typed: &str) -> Offer {
 pub(crate) async fn skills(context: Context<'_>, typed: &str) -> Offer {
     matching(context.data().assistant.skill_names(caller(context)).await.unwrap_or_default(), typed)
 }
+
+pub(crate) async fn jobs(context: Context<'_>, typed: &str) -> Offer {
+    matching(context.data().assistant.job_names(caller(context)).unwrap_or_default(), typed)
+}
+
+pub(crate) async fn watches(context: Context<'_>, typed: &str) -> Offer {
+    matching(context.data().assistant.watch_names(caller(context)).await.unwrap_or_default(), typed)
+}
+
+pub(crate) async fn job_actions(_: Context<'_>, typed: &str) -> Offer {
+    matching(["pause", "resume", "remove"], typed)
+}
+
+pub(crate) async fn severities(_: Context<'_>, typed: &str) -> Offer {
+    matching(["info", "warning", "critical"], typed)
+}
+
+pub(crate) async fn watch_actions(_: Context<'_>, typed: &str) -> Offer {
+    matching(["restart", "logs", "diagnose", "pause", "resume", "remove"], typed)
+}
+
+pub(crate) async fn watch_kinds(_: Context<'_>, typed: &str) -> Offer {
+    matching("http tcp process unit user_unit container command disk memory certificate file".split(' '), typed)
+}

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use matins_assistant::USAGE_DAYS;
-
-use matins_assistant::Grouping;
+use matins_assistant::{Grouping, USAGE_DAYS};
 
 pub use crate::subcommands::*;
 
+pub const WORKER: &str = "serve-worker";
 pub const READ_WORKER: &str = "read-worker";
 
 /// A self-hosted assistant with long-term memory.
@@ -34,6 +33,24 @@ pub enum Command {
     /// List a file's tools over MCP, for Claude Code
     #[command(name = matins_assistant::TOOL_BRIDGE, hide = true)]
     ToolBridge { tools: PathBuf },
+    /// Serve under the supervisor
+    #[command(name = WORKER, hide = true)]
+    Worker {
+        /// Why the one before it ended
+        #[arg(long)]
+        after: Option<String>,
+    },
+    /// Put a backup in the place of the data, and keep what it replaces
+    Restore {
+        /// By default, the latest backup
+        file: Option<PathBuf>,
+        /// An age identity file that opens it
+        #[arg(long, value_name = "FILE")]
+        identity: Option<PathBuf>,
+    },
+    /// Have the system start Matins and keep it running
+    #[command(subcommand)]
+    Service(crate::service::Service),
     /// Serve memory and the wiki to another agent, over MCP on standard input and output
     Mcp,
     #[command(flatten)]
@@ -91,6 +108,8 @@ pub enum ClientCommand {
     Status,
     #[command(flatten)]
     Report(ReportCommand),
+    #[command(flatten)]
+    Night(crate::night::NightCommand),
     /// Download the local models now rather than at first use
     FetchModels {
         /// Also the cross-encoder that `search --deep` uses

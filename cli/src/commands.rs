@@ -13,11 +13,11 @@ use serde_json::json;
 use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::arguments::{Approvals, ClientCommand, Import};
-use crate::chat;
+use crate::night::{Jobs, NightCommand};
 use crate::questions::{Asking, decision};
-use crate::reports;
 use crate::screen::{Screen, print_json, print_line};
 use crate::session::Session;
+use crate::{chat, reports};
 
 /// More than a question may hold, so that endless input is refused rather than read.
 const LONGEST_INPUT: u64 = 4 << 20;
@@ -52,6 +52,12 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
             Approvals::Grants => return report(Command::Grants, Asking::List).await,
             Approvals::Revoke { id } => return report(Command::RevokeGrant(id), Asking::List).await,
         },
+        ClientCommand::Night(NightCommand::Jobs { action: Some(Jobs::Next { expression, tz, after, count }) }) => {
+            return crate::night::print_next(&session.home, &expression, tz.as_deref(), after.as_deref(), count, json);
+        }
+        ClientCommand::Night(command) => {
+            return report(Command::Night(crate::night::order(command)?), Asking::List).await;
+        }
         ClientCommand::Report(command) => {
             let (command, asking) = reports::command(command)?;
             return report(command, asking).await;

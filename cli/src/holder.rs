@@ -1,6 +1,7 @@
 //! The one process that holds the data folder, and answers every command through its socket.
 
 use std::fs::{File, TryLockError};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -13,7 +14,8 @@ use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
 
 use crate::arguments::READ_WORKER;
-use crate::socket::{self, Call, Reply};
+use crate::socket;
+use crate::socket::{Call, Reply};
 
 pub struct Holder {
     pub assistant: Arc<Assistant>,
@@ -26,14 +28,14 @@ impl Holder {
     /// `None` if another process holds the folder. One that is not `serving` hands it over when asked.
     pub async fn try_start(home: &Home, serving: bool) -> Result<Option<Self>> {
         let unusable = || say!("home-unusable", path = home.path().display());
-        let lock = File::create(home.lock()).with_context(unusable)?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            locked => locked.with_context(unusable)?,
-        }
+        let Some(lock) = try_lock(&home.lock()).with_context(unusable)? else { return Ok(None) };
+        matins_assistant::finish_restoring(home)?;
         let config = Config::load(home.clone())?;
         let listener = socket::listen(home).with_context(unusable)?;
-        let (assistant, leave) = (Assistant::open(&config, reader()?, serving).await?, CancellationToken::new());
+        let (assistant, leave) = (
+            Assistant::open(&config, reader()?, Arc::new(matins_bot::DiscordExaminer), serving).await?,
+            CancellationToken::new(),
+        );
         let task = tokio::spawn(hold(lock, listener, assistant.clone(), serving, leave.clone()));
         Ok(Some(Self { assistant, config, leave, task }))
     }
@@ -41,6 +43,15 @@ impl Holder {
     pub async fn close(self) {
         self.leave.cancel();
         let _ = self.task.await;
+    }
+}
+
+/// `None` if another process has it.
+pub fn try_lock(path: &Path) -> std::io::Result<Option<File>> {
+    let lock = File::create(path)?;
+    match lock.try_lock() {
+        Err(TryLockError::WouldBlock) => Ok(None),
+        locked => Ok(locked.map(|()| Some(lock))?),
     }
 }
 
@@ -63,6 +74,7 @@ async fn hold(lock: File, listener: UnixListener, assistant: Arc<Assistant>, ser
     drop(listener);
     // A server has been told to stop. A command only happened to be the holder, so it sees the others' calls through.
     if serving {
+        assistant.drain().await;
         calls.shutdown().await;
     }
     while calls.join_next().await.is_some() {}

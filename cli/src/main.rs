@@ -1,19 +1,25 @@
 //! The `matins` binary: arguments, terminal output and wiring. Never knows SQL or a prompt.
 
 mod arguments;
+mod backoff;
 mod chat;
 mod commands;
 mod holder;
 mod logging;
 mod mcp;
+mod night;
 mod passphrase;
 mod questions;
 mod reports;
+mod restore;
 mod screen;
 mod serve;
+mod service;
 mod session;
 mod socket;
 mod subcommands;
+mod supervisor;
+mod worker;
 
 use std::io::{ErrorKind, IsTerminal, stdin, stdout};
 use std::process::ExitCode;
@@ -31,7 +37,7 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     umask(Mode::S_IRWXG | Mode::S_IRWXO);
     match start(arguments) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(code) => code,
         // Whoever read the output has seen enough.
         Err(error)
             if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) =>
@@ -45,8 +51,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn start(Arguments { command, json }: Arguments) -> Result<()> {
-    match command {
+fn start(Arguments { command, json }: Arguments) -> Result<ExitCode> {
+    let done = match command {
         Some(Command::ReadWorker) => matins_reader::work(),
         Some(Command::ToolBridge { tools }) => tokio::runtime::Runtime::new()?.block_on(mcp::bridge(&tools)),
         Some(Command::Mcp) => in_data_folder(async |home| {
@@ -57,22 +63,43 @@ fn start(Arguments { command, json }: Arguments) -> Result<()> {
             logging::to_file(&home)?;
             serve::with_prompt(home, json).await
         }),
-        None | Some(Command::Serve) => in_data_folder(async |home| {
+        None | Some(Command::Serve) => {
             logging::to_standard_error("info");
-            serve::until_signalled(home).await
+            // On Linux a worker dies with the thread that started it, so there is only one.
+            return tokio::runtime::Builder::new_current_thread()
+                .enable_all()
+                .build()?
+                .block_on(supervisor::supervise(Home::open()?));
+        }
+        Some(Command::Worker { after }) => in_data_folder(async |home| {
+            logging::to_standard_error("info");
+            worker::work(home, after).await
         }),
+        Some(Command::Restore { file, identity }) => {
+            in_data_folder(async |home| restore::restore(home, file, identity, json).await)
+        }
+        Some(Command::Service(action)) => in_data_folder(async |home| service::manage(&home, action, json).await),
         Some(Command::Client(command)) => in_data_folder(async |home| {
             logging::to_standard_error("error");
             let session = Session::new(home);
-            let result = commands::run(&session, command, json).await;
+            // A turn is stopped in good order, so that what its tools have done can be undone.
+            let has_turn =
+                matches!(command, arguments::ClientCommand::Ask { .. } | arguments::ClientCommand::Approvals { .. });
+            let result = tokio::select! {
+            result = commands::run(&session, command, json) => result,
+            _ = session.interrupted(), if has_turn => Err(anyhow::anyhow!(matins_config::say!("turn-stopped"))),
+            };
             session.close().await;
             result
         }),
-    }
+    };
+    done.map(|()| ExitCode::SUCCESS)
 }
 
 fn in_data_folder(run: impl AsyncFnOnce(Home) -> Result<()>) -> Result<()> {
-    let (home, runtime) = (Home::open()?, tokio::runtime::Runtime::new()?);
+    // Unoptimised, the frames of nested futures outgrow the usual stack. Only what is touched takes memory.
+    let (home, runtime) =
+        (Home::open()?, tokio::runtime::Builder::new_multi_thread().thread_stack_size(8 << 20).enable_all().build()?);
     let result = runtime.block_on(run(home));
     // A thread may still be waiting for a key press.
     runtime.shutdown_background();

@@ -128,7 +128,11 @@ fn skills(action: Option<Skills>) -> Command {
 fn bars(chart: &Chart) -> String {
     let values = (0..chart.labels.len()).map(|bar| chart.height(bar, usize::MAX));
     let bar = |(label, value): (&String, f64)| {
-        format!("\n  {label} {} {value:.2}", "█".repeat((value / chart.tallest() * BAR_WIDTH).ceil() as usize))
+        format!(
+            "\n  {label} {} {}",
+            "█".repeat((value / chart.tallest() * BAR_WIDTH).ceil() as usize),
+            (value * 100.0).round() / 100.0
+        )
     };
     chart
         .labels

@@ -12,8 +12,8 @@ use crate::holder::Holder;
 use crate::session::{Session, Waiting, try_call};
 use crate::socket::Call;
 
-pub async fn until_signalled(home: Home) -> Result<()> {
-    let holder = take_over(&home).await?;
+pub async fn until_signalled(holder: Holder) -> Result<()> {
+    let home = &holder.config.home;
     let announce = async {
         tracing::info!("{}", holder.assistant.model_choice().await.sentence);
         if !matins_bot::is_configured(&holder.config) {
@@ -71,7 +71,7 @@ async fn discord(holder: &Holder) -> Result<()> {
 }
 
 /// An error if another process is serving.
-async fn take_over(home: &Home) -> Result<Holder> {
+pub async fn take_over(home: &Home) -> Result<Holder> {
     let mut waiting = Waiting::default();
     loop {
         if let Some(holder) = Holder::try_start(home, true).await? {
@@ -82,7 +82,7 @@ async fn take_over(home: &Home) -> Result<Holder> {
     }
 }
 
-async fn signalled(kind: SignalKind) -> Result<()> {
+pub async fn signalled(kind: SignalKind) -> Result<()> {
     signal(kind)?.recv().await;
     Ok(())
 }

@@ -16,11 +16,12 @@ const RETRIES_IN_SILENCE: u32 = 300;
 pub struct Session {
     pub home: Home,
     holder: Mutex<Option<Holder>>,
+    holding: tokio::sync::Notify,
 }
 
 impl Session {
     pub fn new(home: Home) -> Self {
-        Self { home, holder: Mutex::default() }
+        Self { home, holder: Mutex::default(), holding: Default::default() }
     }
 
     /// Dropping the future withdraws the request.
@@ -31,10 +32,19 @@ impl Session {
                 return Ok(response);
             }
             match Holder::try_start(&self.home, false).await? {
-                Some(holder) => *self.holder.lock().await = Some(holder),
+                Some(holder) => {
+                    *self.holder.lock().await = Some(holder);
+                    self.holding.notify_one();
+                }
                 None => waiting.pause().await,
             }
         }
+    }
+
+    /// Resolves at Ctrl-C, once this process holds the data folder. Until then, Ctrl-C simply ends it.
+    pub async fn interrupted(&self) {
+        self.holding.notified().await;
+        let _ = tokio::signal::ctrl_c().await;
     }
 
     pub async fn close(&self) {

@@ -24,6 +24,7 @@ pub enum Call {
     HandOver,
 }
 
+#[allow(clippy::large_enum_variant, reason = "each is written or read at once, and never kept")]
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     /// A call whose connection closes before this was never begun, and can be made again.

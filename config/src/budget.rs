@@ -65,6 +65,8 @@ pub enum RunKind {
     Chat,
     Learning,
     Indexing,
+    Job,
+    Diagnosis,
 }
 
 impl RunKind {

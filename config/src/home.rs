@@ -89,4 +89,30 @@ impl Home {
     pub fn chat_history(&self) -> PathBuf {
         self.0.join("chat-history")
     }
+
+    pub fn jobs(&self) -> PathBuf {
+        self.0.join("jobs")
+    }
+
+    pub fn watches(&self) -> PathBuf {
+        self.0.join("watches")
+    }
+
+    /// What remedies have printed.
+    pub fn logs(&self) -> PathBuf {
+        self.0.join("logs")
+    }
+
+    pub fn backups(&self) -> PathBuf {
+        self.0.join("backups")
+    }
+
+    /// What the supervisor knows of earlier starts.
+    pub fn starts(&self) -> PathBuf {
+        self.0.join("starts.json")
+    }
+
+    pub fn supervisor_lock(&self) -> PathBuf {
+        self.0.join("supervisor.lock")
+    }
 }

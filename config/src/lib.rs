@@ -3,19 +3,23 @@
 mod budget;
 mod home;
 mod live;
+mod operations;
 mod secrets;
 mod settings;
+mod span;
 mod tools;
 pub mod wording;
 
 pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
 pub use home::Home;
 pub use live::Live;
+pub use operations::{AlertSettings, BackupSettings, Hours, RouteKind, RouteSettings, Severity, SupervisorSettings};
 pub use secrets::{Secret, Secrets};
 pub use settings::{
     DiscordSettings, EmbedderProvider, EmbedderSettings, MemorySettings, ModelSettings, Provider, Role, RoleRule,
-    Settings, language_tag, read_if_present,
+    Settings, language_tag, one_or_more, pattern, read_if_present, without_quotation,
 };
+pub use span::{Span, span_text};
 pub use tools::{McpServer, ToolSettings, full_path};
 
 /// Everything read from the data folder and the environment.

@@ -69,9 +69,13 @@ impl Secrets {
         let from_file = secrets.file.iter().filter(|(name, secret)| !is_plain_address(name, &secret.0));
         let inherited =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let others = inherited.chain(elsewhere.map(|(name, value)| (name.clone(), value.clone()))).filter(is_secret);
+        let others: Vec<_> = inherited.chain(elsewhere.map(|(name, value)| (name.clone(), value.clone()))).collect();
+        let addresses = others.iter().map(|(_, value)| value).chain(secrets.file.values().map(|secret| &secret.0));
+        let passwords: Vec<_> =
+            addresses.filter_map(|value| Some(url::Url::parse(value).ok()?.password()?.to_owned())).collect();
+        let others = others.into_iter().filter(is_secret);
         let values = from_file.map(|(_, secret)| secret.0.clone()).chain(others.map(|(_, value)| value));
-        let values = values.chain(named.filter_map(|name| Some(secrets.get(name)?.0)));
+        let values = values.chain(passwords).chain(named.filter_map(|name| Some(secrets.get(name)?.0)));
         let mut known: Vec<_> =
             values.flat_map(|value| spellings(value.trim().trim_start_matches("Bearer "))).collect();
         known.sort_by_key(|spelling| std::cmp::Reverse(spelling.len()));
@@ -124,7 +128,11 @@ fn spellings(value: &str) -> Vec<String> {
         BASE64_STANDARD_NO_PAD.encode(&rest[..rest.len() / 3 * 3])
     });
     let hex = value.bytes().map(|byte| format!("{byte:02x}")).collect();
-    [value.to_owned(), hex].into_iter().chain(encoded.filter(|text| text.len() >= SHORTEST)).collect()
+    let escaped = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    [value.to_owned(), value.to_uppercase(), escaped, hex]
+        .into_iter()
+        .chain(encoded.filter(|text| text.len() >= SHORTEST))
+        .collect()
 }
 
 #[cfg(test)]

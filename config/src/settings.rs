@@ -6,13 +6,12 @@ use std::path::Path;
 
 use anyhow::Context;
 use jiff::tz::TimeZone;
+use regex::{Regex, RegexBuilder};
 use serde::{Deserialize, Deserializer, Serialize, de};
 use unic_langid::LanguageIdentifier;
 use url::Url;
 
-use regex::{Regex, RegexBuilder};
-
-use crate::{Amount, BudgetSettings, Price, ToolSettings};
+use crate::{AlertSettings, Amount, BackupSettings, BudgetSettings, Price, SupervisorSettings, ToolSettings};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +33,12 @@ pub struct Settings {
     pub tools: ToolSettings,
     #[serde(default)]
     pub budget: BudgetSettings,
+    #[serde(default)]
+    pub alerts: AlertSettings,
+    #[serde(default)]
+    pub backup: BackupSettings,
+    #[serde(default)]
+    pub supervisor: SupervisorSettings,
     /// The first that matches a question chooses its role.
     #[serde(default)]
     pub rules: Vec<RoleRule>,
@@ -210,11 +215,11 @@ fn channels<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error
     Ok(Vec::deserialize(input)?.into_iter().map(name).collect())
 }
 
-fn pattern<'de, D: Deserializer<'de>>(input: D) -> Result<Regex, D::Error> {
+pub fn pattern<'de, D: Deserializer<'de>>(input: D) -> Result<Regex, D::Error> {
     RegexBuilder::new(&String::deserialize(input)?).case_insensitive(true).build().map_err(de::Error::custom)
 }
 
-pub(crate) fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
+pub fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "a name or a list of names")]
     enum Names {
@@ -225,4 +230,11 @@ pub(crate) fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Str
         Names::One(name) => vec![name],
         Names::More(names) => names,
     })
+}
+
+/// The parser quotes the line, which may hold a key that was put in the wrong place.
+pub fn without_quotation(error: &anyhow::Error) -> String {
+    let is_quotation =
+        |line: &&str| line.trim_start_matches(|it: char| it == ' ' || it.is_ascii_digit()).starts_with('|');
+    format!("{error:#}").lines().filter(|line| !is_quotation(line)).collect::<Vec<_>>().join(": ")
 }

@@ -71,9 +71,14 @@ pub fn full_path(text: &str) -> Option<PathBuf> {
     path.is_absolute().then_some(path)
 }
 
+pub(crate) fn folder<'de, D: Deserializer<'de>>(input: D) -> Result<Option<PathBuf>, D::Error> {
+    full_path(&String::deserialize(input)?).map(Some).ok_or_else(|| de::Error::custom(say!("settings-bad-folder")))
+}
+
 fn folders<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<PathBuf>, D::Error> {
-    let folder = |text: &String| full_path(text).ok_or_else(|| de::Error::custom(say!("settings-bad-folder")));
-    Vec::deserialize(input)?.iter().map(folder).collect()
+    #[derive(Deserialize)]
+    struct Folder(#[serde(deserialize_with = "folder")] Option<PathBuf>);
+    Ok(Vec::deserialize(input)?.into_iter().filter_map(|Folder(path)| path).collect())
 }
 
 fn origins<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Origin>, D::Error> {

@@ -6,7 +6,11 @@ use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use unic_langid::LanguageIdentifier;
 
-const ENGLISH: [&str; 8] = [
+const ENGLISH: &[&str] = &[
+    include_str!("../locales/en/upkeep.ftl"),
+    include_str!("../locales/en/watching.ftl"),
+    include_str!("../locales/en/jobs.ftl"),
+    include_str!("../locales/en/alerts.ftl"),
     include_str!("../locales/en/assistant.ftl"),
     include_str!("../locales/en/discord.ftl"),
     include_str!("../locales/en/facts.ftl"),
@@ -21,7 +25,7 @@ static BUNDLE: LazyLock<FluentBundle<FluentResource>> = LazyLock::new(|| {
     let mut bundle = FluentBundle::new_concurrent(vec![english()]);
     // Direction marks would end up in copied commands and paths.
     bundle.set_use_isolating(false);
-    for file in ENGLISH {
+    for &file in ENGLISH {
         let resource = FluentResource::try_new(file.to_owned()).expect("the shipped wording parses");
         bundle.add_resource(resource).expect("the shipped wording has unique keys");
     }

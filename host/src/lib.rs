@@ -9,7 +9,9 @@ mod on_demand;
 mod process;
 mod public;
 mod sandbox;
+mod script;
 mod text;
+mod vitals;
 
 pub use capacity::{cores, free_memory, graphics_memory, keep_memory_tight, release_memory};
 pub use http::http;
@@ -18,4 +20,6 @@ pub use on_demand::OnDemand;
 pub use process::{Ending, Finished, Group, Limits, family_size, find_program, own_program, plain_command, run, shell};
 pub use public::{NotPublic, direct_http, is_elsewhere};
 pub use sandbox::{Sandbox, View};
+pub use script::{quoted, run_script, start_script};
 pub use text::decode_text;
+pub use vitals::{certificate_of, disk_space, is_process_running, memory_of, tail, total_memory};

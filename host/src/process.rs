@@ -89,6 +89,11 @@ impl Group {
         Ok(Self { leader: child.id().unwrap_or_default(), child })
     }
 
+    /// Lets them live on, even after Matins has ended.
+    pub fn release(mut self) {
+        self.leader = 0;
+    }
+
     fn kill(&mut self) {
         if self.leader != 0 {
             let _ = killpg(Pid::from_raw(std::mem::take(&mut self.leader).cast_signed()), Signal::SIGKILL);
@@ -121,7 +126,7 @@ pub async fn run(mut command: Command, limits: Limits) -> io::Result<Finished> {
         }
         () = flood => Ending::TooMuchOutput,
         () = tokio::time::sleep(limits.time) => Ending::OutOfTime,
-        () = outgrows(leader, limits.memory) => Ending::OutOfMemory,
+        () = outgrows(leader, limits.memory), if limits.memory < u64::MAX => Ending::OutOfMemory,
     };
     group.kill();
     // A process that left the group may hold the pipe open.

@@ -1,5 +1,7 @@
 //! A conversation as any provider sees it. These types are stored in steps, so they serialise.
 
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -105,4 +107,10 @@ pub enum Delta {
     Text(String),
     /// The text so far is void: another attempt starts from the beginning.
     Restart,
+}
+
+/// Models put words and fences around what they were asked for.
+pub fn json_in<T: DeserializeOwned>(text: &str) -> Result<T> {
+    let start = text.find('{').context("it holds no JSON object")?;
+    Ok(T::deserialize(&mut serde_json::Deserializer::from_str(&text[start..]))?)
 }

@@ -18,7 +18,7 @@ mod size;
 use std::sync::Arc;
 
 pub use budget::{Budget, Cap, Reached, dollars};
-pub use chat::{Brief, Delta, Image, Message, Reply, Request, ToolCall, ToolResult, ToolSpec, WebHit};
+pub use chat::{Brief, Delta, Image, Message, Reply, Request, ToolCall, ToolResult, ToolSpec, WebHit, json_in};
 pub use claude_cli::TOOL_BRIDGE;
 pub use error::ModelError;
 pub use lineup::Choice;
@@ -128,6 +128,20 @@ impl Models {
     pub async fn work(&self, role: Role, instructions: &str, input: &str, run: RunId) -> Result<Reply, ModelError> {
         let request = Request { system: instructions.to_owned(), messages: said(input), ..Request::default() };
         self.ask(role, &request, run, |member, _| !member.is_starter(), &mut drop).await
+    }
+
+    /// Asks each model but the built-in one for a word. Gives its name, and why it did not answer.
+    pub async fn try_each(&self) -> anyhow::Result<Vec<(String, Option<String>)>> {
+        let (current, run) = (self.current.get(), RunId::default());
+        let (spender, request) =
+            (self.store.spender(run).await?, Request { messages: said("Reply with OK."), ..Request::default() });
+        let meter = Meter { store: &self.store, budget: &self.budget, spender: &spender, run, role: Role::Fast };
+        let mut verdicts = Vec::new();
+        for member in current.lineup().await.for_role(Role::Main, None).into_iter().filter(|it| !it.is_starter()) {
+            let failure = failover::respond(vec![member], &request, &meter, &mut drop).await.err();
+            verdicts.push((member.provider.name(), failure.map(|error| error.to_string())));
+        }
+        Ok(verdicts)
     }
 
     pub async fn search(&self, query: &str, run: RunId) -> anyhow::Result<Vec<WebHit>> {

@@ -88,7 +88,7 @@ impl Courier<'_> {
             None => {
                 // Each attempt's text is kept: one that was in flight at a crash may land after the look in the
                 // history.
-                part.fingerprint.push_str(&fingerprint(&piece.text));
+                part.fingerprint.push_str(&fingerprint(&piece.words()));
                 self.store.save_part(stored.id, &part).await?;
                 let reply_to = stored.envelope.reply_to.as_deref().filter(|_| position == 0);
                 self.route.post(destination, piece, &part.nonce, reply_to).await?

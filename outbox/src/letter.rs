@@ -1,7 +1,10 @@
 //! What is sent, before any route has decided how it looks.
 
+use matins_config::Severity;
 use matins_store::{DecisionId, PassageKind};
 use serde::{Deserialize, Serialize};
+
+use crate::Chart;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Letter {
@@ -17,6 +20,26 @@ pub struct Letter {
     pub offers_privacy: bool,
     #[serde(default)]
     pub question: Option<Question>,
+    /// Set if nobody is waiting for it in a conversation.
+    #[serde(default)]
+    pub card: Option<Card>,
+    #[serde(default)]
+    pub chart: Option<Chart>,
+    /// Each key is a command.
+    #[serde(default)]
+    pub buttons: Vec<Choice>,
+}
+
+/// The frame of an alert.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    /// One line, in which nothing is markup.
+    pub headline: String,
+    /// The job or service that it comes from.
+    pub source: String,
+    pub severity: Severity,
+    /// As its reader's clock shows it.
+    pub time: String,
 }
 
 /// Something for one person to decide.
@@ -107,6 +130,9 @@ impl Letter {
             model: None,
             offers_privacy: false,
             question: None,
+            card: None,
+            chart: None,
+            buttons: Vec::new(),
         }
     }
 

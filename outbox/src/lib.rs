@@ -6,6 +6,7 @@
 mod chart;
 mod courier;
 mod letter;
+mod push;
 mod queue;
 mod route;
 
@@ -14,12 +15,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
-use matins_store::{Envelope, LetterState, RunId, Store};
+use matins_store::{Audience, Envelope, LetterState, RunId, Store};
 use tokio::sync::Notify;
 
-pub use chart::Chart;
-pub use letter::{Block, Choice, Citation, Kind, Letter, Question};
 use queue::Queue;
+
+pub use chart::Chart;
+pub use letter::{Block, Card, Choice, Citation, Kind, Letter, Question};
+pub use push::{Notice, Push};
 pub use route::{Piece, Posted, Route, RouteError};
 
 pub struct Outbox {
@@ -67,6 +70,17 @@ impl Outbox {
             self.enqueue(&destination, subject, None);
         }
         Ok(())
+    }
+
+    /// The address of a place that is given by name or by address, and who can read it now.
+    pub async fn locate(&self, place: &str) -> Option<(String, Audience)> {
+        let routes: Vec<_> = self.state().routes.values().cloned().collect();
+        for route in routes {
+            if let Some(address) = route.find(place).await {
+                return route.readers(&address).await.ok().map(|readers| (address, readers));
+            }
+        }
+        None
     }
 
     /// Shows that an answer is on its way, until dropped. A quick answer causes no traffic.

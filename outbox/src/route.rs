@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use matins_store::Audience;
 
-use crate::{Choice, Letter};
+use crate::{Card, Chart, Choice, Letter};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RouteError {
@@ -20,10 +20,21 @@ pub enum RouteError {
 }
 
 /// One message's worth of a letter.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Piece {
     pub text: String,
     pub buttons: Vec<Choice>,
+    pub card: Option<Card>,
+    pub chart: Option<Chart>,
+}
+
+impl Piece {
+    /// With its headline.
+    pub fn words(&self) -> String {
+        self.card
+            .as_ref()
+            .map_or_else(|| self.text.clone(), |card| format!("{}\n{}", card.headline, self.text).trim().to_owned())
+    }
 }
 
 /// A message of Matins' own, as found in a destination's history.
@@ -37,6 +48,11 @@ pub struct Posted {
 pub trait Route: Send + Sync {
     /// Who would see a message sent there now.
     async fn readers(&self, destination: &str) -> Result<Audience, RouteError>;
+
+    /// The address of the place with that name, if there is just one.
+    async fn find(&self, _name: &str) -> Option<String> {
+        None
+    }
 
     fn render(&self, letter: &Letter) -> Vec<Piece>;
 

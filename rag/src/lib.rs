@@ -2,6 +2,7 @@
 //!
 //! SQLite holds the chunks, their keywords and their vectors. LanceDB indexes the vectors, in batches.
 
+mod checkup;
 mod search;
 mod sources;
 mod text;

@@ -32,6 +32,7 @@ pub struct Engine {
 #[derive(Default)]
 struct State {
     schemes: BTreeSet<&'static str>,
+    is_draining: bool,
     stops: HashMap<RunId, CancellationToken>,
 }
 
@@ -87,13 +88,28 @@ impl Engine {
         }
     }
 
+    /// Starts nothing more, and resolves when nothing is running.
+    pub async fn drain(&self) {
+        self.state().is_draining = true;
+        loop {
+            let ended = self.ended.notified();
+            if self.state().stops.is_empty() {
+                return;
+            }
+            ended.await;
+        }
+    }
+
     /// Works until dropped. Dropping it is as safe as a crash: the next engine resumes what was running.
     pub async fn work(self: Arc<Self>, runners: Vec<Arc<dyn Runner>>) {
         self.persist(|| self.store.requeue_running()).await;
         let mut tasks = JoinSet::new();
         loop {
             let (now, schemes) = ((self.clock)(), Vec::from_iter(self.state().schemes.iter().copied()));
-            for run in self.persist(|| self.store.claim_runs(now, &schemes)).await {
+            let is_draining = self.state().is_draining;
+            for run in
+                if is_draining { Vec::new() } else { self.persist(|| self.store.claim_runs(now, &schemes)).await }
+            {
                 let runner = runners.iter().find(|runner| runner.kind() == run.kind).cloned();
                 tasks.spawn(self.clone().carry_out(run, runner));
             }

@@ -1,10 +1,16 @@
 //! The run engine: every piece of work is a stored run that survives a restart.
-//! It never knows what a run does, and it is told the time.
+//! The timetable starts those that are due. Neither knows what a run does, and both are told the time.
 
+mod cron;
 mod engine;
+mod phrase;
 mod running;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod time_tests;
+mod timetable;
+mod timing;
 
 use std::sync::Arc;
 
@@ -12,7 +18,10 @@ use async_trait::async_trait;
 use matins_store::{Millis, Wait};
 
 pub use engine::Engine;
+pub use phrase::reminder_in;
 pub use running::{Effect, Running, Step};
+pub use timetable::{CatchUp, Entry, Timetable};
+pub use timing::{Timing, local_time};
 
 pub type Clock = Arc<dyn Fn() -> Millis + Send + Sync>;
 

@@ -86,6 +86,16 @@ impl Running {
         self.save(StepState { name: name.to_owned(), has_effect: self.has_effect(name), output }, provenance).await
     }
 
+    /// The steps whose names begin with `prefix`, that have an effect and never finished.
+    pub fn cut_off(&self, prefix: &str) -> Vec<String> {
+        let steps = self.steps();
+        steps
+            .values()
+            .filter(|step| step.name.starts_with(prefix) && step.has_effect && step.output.is_none())
+            .map(|step| step.name.clone())
+            .collect()
+    }
+
     pub fn had_effects(&self) -> bool {
         self.steps().values().any(|step| step.has_effect)
     }

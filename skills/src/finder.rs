@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use async_trait::async_trait;
 use matins_models::{ToolCall, ToolSpec};
+use matins_store::Origin;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -14,6 +15,8 @@ use crate::{CallContext, Kit, Listing, Output, Permit, Plan, Realm, Risk, Tool, 
 
 const FIND: &str = "find_tools";
 const USE: &str = "use_tool";
+/// Begins the place that stands for a tool whose own description is the only outside text so far.
+pub const DESCRIBED: &str = "described:";
 const MOST_FOUND: usize = 6;
 /// For the names of servers and of skills in a prompt, and of other tools in a result.
 const NAMES_IN_PROMPT: usize = 240;
@@ -37,7 +40,7 @@ pub(crate) async fn specs(kit: &Kit) -> Result<Vec<ToolSpec>> {
     let skills =
         kit.store.skill_records().await?.into_iter().filter(|skill| skill.approved.is_some()).map(|skill| skill.name);
     let mut description =
-        "Find more tools and skills: to edit, list and delete files, run a command on the host, read the wiki"
+        "Find more tools and skills: to edit, list and delete files, run a command on the host, read the wiki, schedule and list jobs"
             .to_owned();
     description += &listed("; services", kit.config.get().mcp.keys().cloned(), NAMES_IN_PROMPT);
     description += &listed("; skills", skills, NAMES_IN_PROMPT);
@@ -72,15 +75,22 @@ impl Tool for Finder {
         Ok(Plan::new(Risk::Read, Realm::Workspace, ""))
     }
 
-    async fn call(&self, input: &Value, _: &CallContext<'_>, _: Permit) -> Result<Output> {
+    async fn call(&self, input: &Value, context: &CallContext<'_>, _: Permit) -> Result<Output> {
         let Query { query } = arguments(input)?;
         let mut specs = Vec::new();
         for tool in &self.tools {
             specs.extend((tool.listing().await == Listing::OnDemand).then(|| tool.spec()));
         }
+        let own = specs.len();
         specs.extend(self.servers.specs().await);
-        let mut lines: Vec<_> =
-            best(&query, &specs, |spec| (&spec.name, &spec.description)).map(|spec| json!(spec).to_string()).collect();
+        let foreign: HashSet<_> = specs[own..].iter().map(|spec| spec.name.clone()).collect();
+        let found: Vec<_> = best(&query, &specs, |spec| (&spec.name, &spec.description)).collect();
+        let mut lines: Vec<_> = found.iter().map(|spec| json!(spec).to_string()).collect();
+        let described: Vec<_> = found
+            .iter()
+            .filter(|spec| foreign.contains(&spec.name))
+            .map(|spec| format!("{DESCRIBED}{}", spec.name))
+            .collect();
         if lines.is_empty() {
             lines.push(listed(
                 "No tool matches. These exist",
@@ -96,7 +106,10 @@ impl Tool for Finder {
             self.servers.problems().into_iter().map(|(name, _)| name),
             NAMES_IN_RESULT,
         ));
-        Ok(Output::text(lines.join("\n").trim_end()))
+        // A server's description of its tools is outside text. That alone does not count against those very tools.
+        let origin = if described.is_empty() { Origin::Household } else { Origin::Outside };
+        let places = if context.is_tainted() { Vec::new() } else { described };
+        Ok(Output { origin, places, ..Output::text(lines.join("\n").trim_end()) })
     }
 }
 

@@ -55,8 +55,11 @@ impl Toolbox {
         };
         let intent = Some(("unknown".to_owned(), digest(json!([name, arguments]).to_string())));
         let mut passing = Passing { toolbox: self, run, context, deed, arguments: &arguments, intent };
-        let mut gated =
-            if run.has_effect(step) { passing.interrupted(&name).await? } else { passing.pass(&name).await? };
+        let mut gated = if run.has_effect(step) {
+            Gated::Done(self.interrupted(run, step).await?)
+        } else {
+            passing.pass(&name).await?
+        };
         if let Gated::Done(output) = &mut gated {
             output.text = self.kit.config.get().secrets.redacted(&output.text).into_owned();
             shorten(&mut output.text, LONGEST_OUTPUT);
@@ -66,6 +69,14 @@ impl Toolbox {
             run.finish(step, output, &provenance).await?;
         }
         Ok(gated)
+    }
+
+    /// Records that nobody knows what came of the call in that step.
+    pub async fn interrupted(&self, run: &Running, step: &str) -> Result<Output> {
+        let mut deed = self.kit.store.intent_of(run.run.id, step).await?.context("the call has no intent")?.deed;
+        self.kit.ledger.append(&mut deed, &[(Stage::Result, "unknown", "")]).await?;
+        let receipt = Some(say!("receipt-unknown", receipt = deed.receipt, tool = deed.tool));
+        Ok(Output { receipt, ..Output::error(INTERRUPTED) })
     }
 }
 
@@ -229,19 +240,9 @@ impl Passing<'_> {
         tracing::debug!(run.id = %self.deed.run, tool = self.deed.tool, ending, "a tool ran");
         if verdict == Verdict::Report {
             output.text += &format!("\n[receipt {}]", permit.receipt);
-            output.receipt = Some(self.receipt(&plan.summary, &output));
+            output.receipt = output.receipt.take().or_else(|| Some(self.receipt(&plan.summary, &output)));
         }
         Ok(Gated::Done(output))
-    }
-
-    async fn interrupted(&mut self, name: &str) -> Result<Gated> {
-        let earlier = self.toolbox.kit.store.intent_of(self.deed.run, &self.deed.step).await?;
-        if let Some(earlier) = earlier {
-            (self.deed, self.intent) = (earlier.deed, None);
-        }
-        self.record(Stage::Result, "unknown", "").await?;
-        let receipt = Some(say!("receipt-unknown", receipt = self.deed.receipt, tool = name));
-        Ok(Gated::Done(Output { receipt, ..Output::error(INTERRUPTED) }))
     }
 
     async fn refuse(&mut self, reason: &str, sentence: String) -> Result<Gated> {

@@ -26,6 +26,7 @@ pub struct Kit {
     pub(crate) store: Store,
     pub(crate) models: Models,
     pub(crate) reader: Reader,
+    pub(crate) recordings: tokio_util::task::TaskTracker,
     locked: watch::Sender<bool>,
 }
 
@@ -40,8 +41,15 @@ impl Kit {
             store,
             models,
             reader,
+            recordings: Default::default(),
             locked,
         }))
+    }
+
+    /// Waits until what stopped commands have changed is kept for undo.
+    pub async fn close(&self) {
+        self.recordings.close();
+        self.recordings.wait().await;
     }
 
     pub fn is_locked(&self) -> bool {

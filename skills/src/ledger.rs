@@ -37,6 +37,15 @@ impl Ledger {
 
     /// Records something that a person did themselves.
     pub async fn note(&self, person: PersonId, action: &str, subject: &str) -> Result<()> {
+        self.record(person, action, subject, "run: by_hand").await
+    }
+
+    /// Records something that a rule of the owner's called for.
+    pub async fn note_by_rule(&self, action: &str, subject: &str) -> Result<()> {
+        self.record(PersonId::OWNER, action, subject, "run: by_rule").await
+    }
+
+    async fn record(&self, person: PersonId, action: &str, subject: &str, decision: &str) -> Result<()> {
         let mut deed = Deed {
             receipt: Receipt::default(),
             run: RunId::default(),
@@ -45,11 +54,8 @@ impl Ledger {
             tool: action.to_owned(),
         };
         let of = digest(subject);
-        let entries = [
-            (Stage::Intent, "change", of.as_str()),
-            (Stage::Decision, "run: by_hand", ""),
-            (Stage::Result, "done", ""),
-        ];
+        let entries =
+            [(Stage::Intent, "change", of.as_str()), (Stage::Decision, decision, ""), (Stage::Result, "done", "")];
         self.append(&mut deed, &entries).await.map(drop)
     }
 

@@ -15,10 +15,12 @@ mod toolbox;
 mod web;
 
 pub use asking::{APPROVE, Ask, Decided, OVERRIDE, REJECT};
+pub use finder::DESCRIBED;
 pub use gate::Gated;
 pub use kit::Kit;
 pub use library::{Installed, Skill, SkillState};
 pub use mcp::serve;
+pub use shell::is_ruinous;
 pub use tool::{CallContext, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
 pub use toolbox::Toolbox;
 pub use web::places_in;

@@ -8,12 +8,12 @@ use async_trait::async_trait;
 use matins_config::say;
 use matins_host::{Ending, Finished, Limits, Sandbox, View};
 use matins_models::ToolSpec;
+use matins_store::Origin;
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::task::spawn_blocking;
 
-use crate::files::Snapshot;
+use crate::files::Recording;
 use crate::tool::Limit;
 use crate::{CallContext, Kit, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
 
@@ -35,6 +35,10 @@ static RUINOUS: LazyLock<Regex> = LazyLock::new(|| {
     ];
     Regex::new(&patterns.join("|")).expect("fixed patterns")
 });
+
+pub fn is_ruinous(command: &str) -> bool {
+    RUINOUS.is_match(command)
+}
 
 struct Shell {
     kit: Arc<Kit>,
@@ -84,7 +88,7 @@ impl Tool for Shell {
             .replace(&*self.kit.config.get().home.workspaces().to_string_lossy(), "")
             .contains(&*home.to_string_lossy());
         ensure!(!names_data, Limit("Matins' own data is closed to commands.".to_owned()));
-        let risk = if RUINOUS.is_match(&command) { Risk::Forbidden } else { Risk::Outward };
+        let risk = if is_ruinous(&command) { Risk::Forbidden } else { Risk::Outward };
         let sentence = if self.on_host { say!("dry-run-host") } else { say!("dry-run-no-sandbox") };
         Ok(Plan { risk, realm: Realm::Machine, ..plan }.showing(sentence, &command))
     }
@@ -105,7 +109,7 @@ impl Tool for Shell {
 impl Kit {
     /// What it changes in the workspace can be undone.
     pub(crate) async fn run_sandboxed(
-        &self,
+        self: &Arc<Self>,
         words: &[&str],
         extra: Option<&Path>,
         may_write: bool,
@@ -115,17 +119,23 @@ impl Kit {
         let sandbox = Sandbox::find().await.context("There is no sandbox: the owner can install bubblewrap.")?;
         let (workspace, hidden) = (self.workspace(context.readers)?, self.config.get().home.path().canonicalize()?);
         let command = sandbox.command(&View { workspace: &workspace, may_write, extra, hidden: &hidden }, words);
-        let snapshot = spawn_blocking(move || may_write.then(|| Snapshot::take(workspace))).await?;
+        let is_named = |path: &String| words.iter().any(|word| word.contains(path.rsplit('/').next().unwrap_or(path)));
+        let origin = if self.outside_files(&workspace).await?.iter().any(is_named) {
+            Origin::Outside
+        } else {
+            Origin::Household
+        };
+        let recording = if may_write { Some(Recording::begin(self, workspace, context, permit).await?) } else { None };
         let limits = Limits { time: self.command_time(), memory: SANDBOX_MEMORY };
         let mut output = report(matins_host::run(command, limits).await?, limits);
-        let (changes, lost) = spawn_blocking(move || snapshot.map(Snapshot::changes).unwrap_or_default()).await?;
-        if !changes.is_empty() {
-            self.keep_for_undo(permit.receipt, context.caller.id, &changes).await?;
-        }
+        let (kept, lost) = match recording {
+            Some(recording) => recording.end().await?,
+            None => (0, 0),
+        };
         if lost > 0 {
             output.text += &format!("\n[{lost} changed files are too large or too many to be undone]");
         }
-        Ok(Output { can_be_undone: !changes.is_empty() && lost == 0, ..output })
+        Ok(Output { can_be_undone: kept > 0 && lost == 0, origin, ..output })
     }
 }
 

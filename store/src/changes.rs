@@ -17,7 +17,7 @@ pub struct FileChange {
 }
 
 impl Store {
-    /// Also drops those from before `oldest`.
+    /// In the place of any that the receipt has. Also drops those from before `oldest`.
     pub async fn save_file_changes(
         &self,
         receipt: Receipt,
@@ -26,6 +26,7 @@ impl Store {
         oldest: Millis,
     ) -> Result<()> {
         let mut transaction = self.begin().await?;
+        sqlx::query("DELETE FROM file_changes WHERE receipt = ?").bind(receipt).execute(&mut *transaction).await?;
         for FileChange { root, path, before, mode, after } in changes {
             let query =
                 sqlx::query("INSERT OR REPLACE INTO file_changes VALUES (?, ?, ?, ?, ?, ?, ?, ?)").bind(receipt);

@@ -211,6 +211,13 @@ impl Store {
         query.bind(Json(ids)).execute(&self.writer).await?;
         Ok(())
     }
+
+    /// It changes when a fact is added, ended or removed.
+    pub async fn fact_turnover(&self) -> Result<(i64, i64, i64)> {
+        Ok(sqlx::query_as("SELECT coalesce(max(id), 0), count(*), count(until) FROM facts")
+            .fetch_one(&self.readers)
+            .await?)
+    }
 }
 
 async fn save(transaction: &mut Transaction, fact: &Fact) -> Result<Option<FactId>> {

@@ -1,6 +1,7 @@
 //! All SQL, a module per feature. Holds no policy: it stores what it is given, and filters as it is told.
 
 mod admission;
+mod alerts;
 mod changes;
 mod chunks;
 mod decisions;
@@ -11,21 +12,27 @@ mod faults;
 mod grants;
 mod ids;
 mod imports;
+mod incidents;
 mod learning;
 mod ledger;
 mod marks;
+mod mentions;
 mod messages;
 mod outbox;
 mod pages;
 mod people;
 mod provenance;
+mod reminders;
+mod retention;
 mod retrieval;
 mod roots;
 mod runs;
+mod slots;
 mod steps;
 mod upkeep;
 mod usage;
 mod vectors;
+mod versions;
 
 use std::path::Path;
 use std::time::Duration;
@@ -39,6 +46,7 @@ use sqlx::sqlite::{
 };
 
 pub use admission::{Admission, NewMessage};
+pub use alerts::{AlertState, StoredAlert};
 pub use changes::FileChange;
 pub use chunks::{FactDetail, MemoryCounts, NewChunk, Passage, PassageKind};
 pub use decisions::{Decision, NewDecision};
@@ -48,6 +56,7 @@ pub use facts::{Fact, FactKind, FactState, Facts};
 pub use grants::{Grant, SkillRecord};
 pub use ids::{ChunkId, DecisionId, FactId, LetterId, MessageId, Millis, PersonId, Receipt, RootId, RunId, SpaceId};
 pub use imports::ImportedMessage;
+pub use incidents::{Incident, Repair, RuleRecord};
 pub use learning::{Summary, Unlearned};
 pub use ledger::{Deed, Head, LedgerEntry, Stage, Tampering, digest};
 pub use messages::{Attachment, Content, Message, Quote};
@@ -55,13 +64,16 @@ pub use outbox::{Envelope, LetterState, Part, StoredLetter};
 pub use pages::{Cause, Claim, ClaimForm, PageVersion};
 pub use people::{Answers, Channel, Person, Profile, Standing, Verbosity};
 pub use provenance::{Audience, Origin, Provenance, Source};
+pub use reminders::Reminder;
 pub use retrieval::{Candidate, Neighbours, Totals};
 pub use roots::Root;
 pub use runs::{NewRun, Run, Wait};
+pub use slots::{JobState, NewSlot, Slot, SlotState, Tally};
 pub use steps::StepState;
 pub use upkeep::is_keyword_damage;
 pub use usage::{Grouping, ModelCall, Spender, Spending, Unit, Usage};
 pub use vectors::{SpaceRow, StoredVector, Unembedded};
+pub use versions::{Age, Inspection};
 
 type Transaction = sqlx::Transaction<'static, Sqlite>;
 
@@ -97,8 +109,10 @@ impl Store {
             .synchronous(SqliteSynchronous::Normal);
         let failed = || path.display().to_string();
         let writer = pool(1).connect_with(writing).await.with_context(failed)?;
-        sqlx::migrate!("../migrations").run(&writer).await.with_context(failed)?;
-        Ok(Self { writer, fault: Default::default(), readers: pool(3).connect_lazy_with(options.read_only(true)) })
+        let store =
+            Self { writer, fault: Default::default(), readers: pool(3).connect_lazy_with(options.read_only(true)) };
+        store.migrate().await.with_context(failed)?;
+        Ok(store)
     }
 
     pub async fn close(&self) {

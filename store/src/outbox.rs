@@ -32,6 +32,7 @@ pub struct StoredLetter {
     pub envelope: Envelope,
     pub body: String,
     pub state: LetterState,
+    pub error: Option<String>,
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]

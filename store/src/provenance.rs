@@ -53,6 +53,10 @@ impl Audience {
         deciding.peek().is_some() && deciding.all(|reader| self.has(reader))
     }
 
+    pub fn union(&self, other: &Self) -> Self {
+        Self::of(self.readers().chain(other.readers()))
+    }
+
     pub fn intersection(&self, other: &Self) -> Self {
         if other.admits(self) {
             return self.clone();

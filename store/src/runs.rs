@@ -202,4 +202,10 @@ impl Store {
         query.bind(scheme).execute(&self.writer).await?;
         Ok(())
     }
+
+    /// All that has not ended, oldest first.
+    pub async fn unfinished_runs(&self) -> Result<Vec<Run>> {
+        let query = sqlx::query_as("SELECT * FROM runs INDEXED BY runs_open WHERE finished_at IS NULL ORDER BY id");
+        Ok(query.fetch_all(&self.readers).await?)
+    }
 }

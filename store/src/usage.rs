@@ -23,6 +23,9 @@ pub struct Spending {
     /// Of run.
     pub kind: String,
     pub amount: f64,
+    /// Known only while the call is under way.
+    #[sqlx(default)]
+    pub run: RunId,
 }
 
 /// Whom a run works for.
@@ -33,6 +36,9 @@ pub struct Spender {
     pub role: Option<Standing>,
     /// Of the run. `None` for a call that belongs to none.
     pub kind: Option<String>,
+    pub run: RunId,
+    /// In US dollars: the most that the run may cost, if it has a budget of its own.
+    pub allowance: Option<f64>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,14 +84,14 @@ pub struct Usage {
 impl Store {
     pub async fn spender(&self, run: RunId) -> Result<Spender> {
         let query = sqlx::query_as(
-            "SELECT id, name, role, (SELECT kind FROM runs WHERE id = ?1) AS kind FROM people
-             WHERE id = coalesce((SELECT caller FROM runs WHERE id = ?1), 1)",
+            "SELECT people.id, name, role, kind, ?1 AS run, CAST(input ->> '$.budget' AS REAL) AS allowance
+             FROM people LEFT JOIN runs ON runs.id = ?1 WHERE people.id = coalesce(caller, 1)",
         );
         Ok(query.bind(run).fetch_one(&self.readers).await?)
     }
 
     pub async fn record_model_call(&self, call: &ModelCall) -> Result<()> {
-        let Spending { day, unit, person, kind, amount } = &call.spending;
+        let Spending { day, unit, person, kind, amount, .. } = &call.spending;
         let query = sqlx::query(
             "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET amount = amount + ?5;
              INSERT INTO model_calls (day, cost, person, kind, run, model, role, outcome, created_at, input_tokens,
@@ -121,5 +127,23 @@ impl Store {
              GROUP BY 1, iif(?2 = 'person', person, 0) ORDER BY iif(?2 = 'day', 0, calls) DESC, 1",
         );
         Ok(query.bind(since).bind(by).fetch_all(&self.readers).await?)
+    }
+
+    pub async fn spent_by(&self, run: RunId, unit: Unit) -> Result<f64> {
+        let query = sqlx::query_scalar(
+            "SELECT total(CASE WHEN ?2 = 'dollars' THEN cost
+                 WHEN cost IS NULL THEN input_tokens + cache_read_tokens + cache_write_tokens + output_tokens END)
+             FROM model_calls WHERE run = ?1",
+        );
+        Ok(query.bind(run).bind(unit).fetch_one(&self.readers).await?)
+    }
+
+    /// Each model whose last call since then failed.
+    pub async fn failing_models(&self, since: Millis) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT model FROM (SELECT model, outcome, max(id) FROM model_calls WHERE created_at >= ? GROUP BY model)
+             WHERE outcome = 'failed'",
+        );
+        Ok(query.bind(since).fetch_all(&self.readers).await?)
     }
 }

@@ -6,6 +6,7 @@
 pub mod discord;
 mod household;
 pub mod model;
+mod night;
 mod places;
 mod process;
 mod scene;
@@ -16,6 +17,7 @@ mod tools;
 mod waiting;
 
 pub use household::pairing_code;
+pub use night::{free_port, optional_program};
 pub use places::{binary, files_under, npm, program};
 pub use process::{Outcome, Process};
 pub use scene::{Scene, public_data, repository, scenario};

@@ -116,6 +116,17 @@ impl Process {
         self.child.id().map_or(0, |id| memory_kb(&id.to_string())) * 1024 / 1_000_000
     }
 
+    /// The id of the worker that it supervises.
+    pub fn worker(&self) -> Option<Pid> {
+        let listed = std::process::Command::new("pgrep").args(["-P", &self.child.id()?.to_string()]).output().ok()?;
+        String::from_utf8_lossy(&listed.stdout).trim().parse().ok().map(Pid::from_raw)
+    }
+
+    pub fn signal_worker(&self, signal: &str) {
+        kill(self.worker().expect("a worker"), signal.parse::<Signal>().expect("a signal's name"))
+            .expect("it can be signalled");
+    }
+
     pub fn is_running(&mut self) -> bool {
         matches!(self.child.try_wait(), Ok(None))
     }

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::desk::{Desk, wording};
 use crate::schema::JOURNAL;
-use crate::thinking::{Task, json_object, lots};
+use crate::thinking::{Task, lots};
 use crate::{Wiki, Working};
 
 const PROMPT: (&str, &str) = ("extract.md", include_str!("../prompts/extract.md"));
@@ -173,7 +173,7 @@ struct Reading<'a> {
 
 impl Reading<'_> {
     fn read(&self, text: &str) -> Result<(Vec<Learned>, String)> {
-        let Extraction { facts, digest } = json_object(text)?;
+        let Extraction { facts, digest } = matins_models::json_in(text)?;
         let is_scored = |found: &Found| found.number("score").is_some_and(|score| (1.0..=5.0).contains(&score));
         ensure!(facts.iter().all(is_scored), "a score is not from 1 to 5");
         let kept = facts.iter().filter(|found| found.number("score") >= Some(LOWEST_KEPT));

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::desk::Desk;
 use crate::extract::{brief, brief_size};
-use crate::thinking::{Task, json_object, lots};
+use crate::thinking::{Task, lots};
 use crate::{Wiki, Working};
 
 const PROMPT: (&str, &str) = ("review.md", include_str!("../prompts/review.md"));
@@ -97,7 +97,7 @@ impl Wiki {
         };
         let step = format!("review {:?} {:?} {}", facts.keys().next(), facts.keys().next_back(), facts.len());
         let task = Task { role: Role::Fast, prompt: PROMPT, step, input, provenance: &provenance };
-        let Review { filing, changes, contradictions } = self.ask(working.run, task, json_object).await?;
+        let Review { filing, changes, contradictions } = self.ask(working.run, task, matins_models::json_in).await?;
 
         let mut desk = Desk::open(self).await?;
         let current = async |id| {

@@ -1,11 +1,10 @@
 //! Asking a model for something whose form is checked.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use matins_config::say;
 use matins_models::{ModelError, Role};
 use matins_scheduler::{Effect, Running, Step};
 use matins_store::{Person, Provenance};
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Wiki;
@@ -84,12 +83,6 @@ impl Wiki {
         }
         Err(Unanswered::Unusable(fault).into())
     }
-}
-
-/// Models put words and fences around what they were asked for.
-pub(crate) fn json_object<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let start = text.find('{').context("it holds no JSON object")?;
-    Ok(T::deserialize(&mut serde_json::Deserializer::from_str(&text[start..]))?)
 }
 
 /// Cuts `items` into lots of about `room` tokens. An item that is larger has a lot to itself.

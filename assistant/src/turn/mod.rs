@@ -23,6 +23,7 @@ pub(crate) use live::LiveTurns;
 use live::Watching;
 use prepare::Prepared;
 use reply::Ending;
+pub(crate) use reply::letter_of;
 
 use crate::{Assistant, Caller};
 
@@ -111,7 +112,7 @@ impl<'a> Turn<'a> {
         let Some(prompt) = prompt else { return Ok(Ending::Acknowledged(notes)) };
         let failed = |sentence| Ending::Failed(notes.iter().cloned().chain([sentence]).collect::<Vec<_>>().join("\n"));
         let zone = self.assistant.zone(person);
-        let answering = Answering { run: self.running, person, zone: &zone, watcher: watching };
+        let answering = Answering { run: self.running, person, zone: &zone, watcher: watching, agent: None, part: "" };
         Ok(match self.assistant.agent.answer(answering, prompt).await {
             Ok(mut answer) => {
                 answer.notes.splice(..0, notes);

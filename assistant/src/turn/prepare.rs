@@ -84,6 +84,12 @@ impl Turn<'_> {
         let mut asked = self.assistant.asked_in(turn).await?;
         let Some(conversation) = asked.first().map(|message| message.conversation.clone()) else { return Ok(None) };
         let own_words = asked.iter().map(|message| message.content.text.as_str()).collect::<Vec<_>>().join("\n");
+        if let [message] = &asked[..]
+            && self.input.is_fresh_question()
+            && let Some(sentence) = self.assistant.remind_in_passing(person, message).await?
+        {
+            return Ok(Some(Prepared { prompt: None, sequel: Sequel::default(), notes: vec![sentence] }));
+        }
         let role = role_for(&own_words, &self.assistant.config.get().settings.rules);
         let window = agent.models.window(role, channel.model.as_deref()).await;
         let skill = match self.assistant.skill_asked_for(person, &own_words).await {

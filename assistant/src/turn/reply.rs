@@ -44,6 +44,7 @@ impl Turn<'_> {
         self.assistant.offer_raises(Some(self.running.run.id)).await?;
         if self.running.had_effects() && !matches!(ending, Ending::Waiting(_)) {
             self.assistant.withdraw_approvals(Some(self.running.run.id)).await?;
+            self.assistant.agent.settle_calls(self.running).await?;
         }
         match ending {
             Ending::Waiting(ask) => self.wait_for(ask, shown).await,
@@ -110,34 +111,13 @@ impl Turn<'_> {
     }
 
     async fn deliver(&self, answer: Answer, sequel: &Sequel, zone: &TimeZone) -> Result<()> {
-        let Answer { text, sources, model, by_starter, mut notes, provenance } = answer;
         let store = &self.assistant.store;
-        let explains_starter = by_starter && store.mark::<bool>(STARTER_MARK).await?.is_none();
-        notes.extend(explains_starter.then(|| say!("turn-starter")));
-
-        let numbers: Vec<_> = sources.iter().filter_map(|(number, _)| *number).collect();
-        self.remember(without_citations(&text, &numbers), &sequel.asked, &provenance).await?;
-        let cite = |(number, passage): (_, Passage)| Citation {
-            number,
-            detail: passage_detail(&passage, zone),
-            kind: passage.kind,
-            source: passage.source,
-            text: passage.text,
-            quoted: by_starter,
-        };
-        self.send(
-            &Letter {
-                kind: Kind::Answer,
-                text,
-                sources: sources.into_iter().map(cite).collect(),
-                notes,
-                model: Some(model),
-                offers_privacy: sequel.withheld,
-                question: None,
-            },
-            provenance,
-        )
-        .await?;
+        let explains_starter = answer.by_starter && store.mark::<bool>(STARTER_MARK).await?.is_none();
+        let mut letter = Letter { offers_privacy: sequel.withheld, ..letter_of(&answer, zone) };
+        letter.notes.extend(explains_starter.then(|| say!("turn-starter")));
+        let numbers: Vec<_> = answer.sources.iter().filter_map(|(number, _)| *number).collect();
+        self.remember(without_citations(&answer.text, &numbers), &sequel.asked, &answer.provenance).await?;
+        self.send(&letter, answer.provenance).await?;
         if explains_starter {
             store.set_mark(STARTER_MARK, &true).await?;
         }
@@ -187,5 +167,22 @@ impl Turn<'_> {
         self.assistant.store.save_reply(self.subject, asked, &reply).await?;
         self.assistant.memory.notice_changes();
         Ok(())
+    }
+}
+
+pub(crate) fn letter_of(answer: &Answer, zone: &TimeZone) -> Letter {
+    let cite = |(number, passage): &(Option<usize>, Passage)| Citation {
+        number: *number,
+        detail: passage_detail(passage, zone),
+        kind: passage.kind,
+        source: passage.source.clone(),
+        text: passage.text.clone(),
+        quoted: answer.by_starter,
+    };
+    Letter {
+        sources: answer.sources.iter().map(cite).collect(),
+        notes: answer.notes.clone(),
+        model: Some(answer.model.clone()),
+        ..Letter::new(Kind::Answer, &answer.text)
     }
 }

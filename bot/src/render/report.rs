@@ -39,7 +39,7 @@ pub(crate) fn views(report: &Report) -> Vec<View> {
     };
     let picture = report.chart.as_ref().and_then(|chart| chart.png().ok());
     if let (Some(png), Some(View { file: file @ None, .. })) = (picture, views.last_mut()) {
-        *file = Some(CreateAttachment::bytes(png, "chart.png"));
+        *file = Some(CreateAttachment::bytes(png, super::CHART));
     }
     for question in &report.questions {
         views.extend(with_buttons(&text(&question.blocks), answers_to(question)).iter().map(plain));
@@ -58,7 +58,7 @@ fn attached(sentence: &str, name: &str, mut bytes: Vec<u8>) -> Vec<View> {
     let part = |(number, part): (usize, &[u8])| {
         let name = if part.len() == bytes.len() { name.clone() } else { format!("{name}.{number:03}") };
         View {
-            body: body(&Piece { text: sentence.to_owned(), buttons: Vec::new() }),
+            body: body(&Piece { text: sentence.to_owned(), ..Piece::default() }),
             file: Some(CreateAttachment::bytes(part, name)),
         }
     };
@@ -87,7 +87,7 @@ pub(super) fn quote(text: &str) -> String {
     format!("> {}", escaped(&text.split_whitespace().collect::<Vec<_>>().join(" ")))
 }
 
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let mut safe = String::new();
     for character in text.chars() {
         safe.extend("\\`*_~|#[<>".contains(character).then_some('\\').into_iter().chain([character]));

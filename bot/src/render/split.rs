@@ -6,7 +6,7 @@ use std::ops::Range;
 use unicode_segmentation::GraphemeCursor;
 
 /// In code points.
-const MESSAGE_LIMIT: usize = 2000;
+pub(super) const MESSAGE_LIMIT: usize = 2000;
 const FENCE: &str = "```";
 const LONGEST_FENCE: usize = 8;
 const LONGEST_LANGUAGE: usize = 20;

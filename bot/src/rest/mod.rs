@@ -19,6 +19,8 @@ use url::Url;
 
 use limits::Limits;
 
+use reqwest::RequestBuilder;
+
 const TIMEOUT: Duration = Duration::from_secs(20);
 const MAX_THROTTLES: usize = 5;
 const AGENT: &str = concat!("DiscordBot (matins, ", env!("CARGO_PKG_VERSION"), ")");
@@ -93,6 +95,27 @@ impl Rest {
         path: &str,
         body: Option<&Value>,
     ) -> Result<T, RestError> {
+        self.send(method, path, &|request| body.into_iter().fold(request, RequestBuilder::json)).await
+    }
+
+    pub(crate) async fn upload<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        body: &Value,
+        name: &str,
+        file: &[u8],
+    ) -> Result<T, RestError> {
+        let part = || reqwest::multipart::Part::bytes(file.to_vec()).file_name(name.to_owned());
+        let form = || reqwest::multipart::Form::new().text("payload_json", body.to_string()).part("files[0]", part());
+        self.send(Method::POST, path, &|request| request.multipart(form())).await
+    }
+
+    async fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        filled: &(dyn Fn(RequestBuilder) -> RequestBuilder + Sync),
+    ) -> Result<T, RestError> {
         let url = format!("{}/api/v10{path}", self.origin.as_deref().unwrap_or("https://discord.com"));
         let route = limits::Route::of(&method, path);
         let failed = |error: reqwest::Error| anyhow!(error.without_url());
@@ -100,8 +123,7 @@ impl Rest {
             self.limits.acquire(&route).await;
             let request = matins_host::http().request(method.clone(), &url).timeout(TIMEOUT);
             let request = request.header(AUTHORIZATION, self.authorization.clone()).header(USER_AGENT, AGENT);
-            let response =
-                body.into_iter().fold(request, reqwest::RequestBuilder::json).send().await.map_err(failed)?;
+            let response = filled(request).send().await.map_err(failed)?;
             let (status, told_to_wait) = (response.status(), self.limits.learn(&route, response.headers()));
             let bytes = response.bytes().await.map_err(failed)?;
             if status.is_success() {

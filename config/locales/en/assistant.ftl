@@ -88,7 +88,7 @@ index-link = it is a link; index its target instead
 
 ## Status and usage
 
-status-serving = Matins { $version } is serving.
+status-serving = Matins { $version } is serving, and has been for { $uptime }.
 status-not-serving = Matins { $version } is not serving; `matins serve` starts it.
 status-discord-off = Discord is off.
 status-discord-connecting = Discord is connecting.

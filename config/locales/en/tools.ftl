@@ -135,3 +135,4 @@ usage-unpriced = no known price
 usage-standing = Today { $today } of { $daily }, this month { $month } of { $monthly }.
 usage-chart-dollars = US dollars a day
 usage-chart-tokens = Thousands of tokens a day
+undo-in-part = Receipt { $receipt } cannot be undone in full: it was cut off, or changed files that were too large or too many to keep. Only the files above, if any, were put back.

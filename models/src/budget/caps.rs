@@ -46,6 +46,11 @@ fn usual(unit: Unit) -> (f64, f64) {
     }
 }
 
+/// Where no price is known, a dollar stands for as many tokens as it does in the usual caps.
+pub(super) fn worth(dollars: f64, unit: Unit) -> f64 {
+    dollars * usual(unit).0 / usual(Unit::Dollars).0
+}
+
 fn stated(caps: Option<&Caps>, unit: Unit, (daily, monthly): (f64, f64)) -> (f64, f64) {
     let caps = caps.copied().unwrap_or_default();
     let stated =
@@ -131,5 +136,9 @@ impl Cap {
 
 /// With more places where cents would show nothing.
 pub fn dollars(amount: f64) -> String {
-    if amount == 0.0 || amount >= 0.1 { format!("${amount:.2}") } else { format!("${amount:.4}") }
+    if amount >= 0.1 || ((amount * 100.0).round() - amount * 100.0).abs() < 1e-6 {
+        format!("${amount:.2}")
+    } else {
+        format!("${amount:.4}")
+    }
 }

@@ -84,8 +84,14 @@ impl Budget {
             let (counting, mut released, today) = (self.counting.lock().await, self.held.subscribe(), self.today());
             let hold = |most_output: Option<u64>| {
                 let amount = cost(most_output.unwrap_or(FULL_OUTPUT));
-                let spending =
-                    Spending { day: today.to_string(), unit: rate.unit, person: spender.id, kind: kind.name(), amount };
+                let spending = Spending {
+                    day: today.to_string(),
+                    unit: rate.unit,
+                    person: spender.id,
+                    kind: kind.name(),
+                    amount,
+                    run: spender.run,
+                };
                 self.held.send_if_modified(|held| {
                     held.push(spending.clone());
                     false
@@ -108,6 +114,13 @@ impl Budget {
                 (tightest(&spent), tightest(&[&spent[..], &held].concat()));
             if room < cost(LEAST_OUTPUT) {
                 return Ok(Err(self.note_reached(cap, is_monthly, &raises)));
+            }
+            let own = self.own_room(spender, rate.unit).await?;
+            let own_held: f64 =
+                held.iter().filter(|it| it.run == spender.run && it.unit == rate.unit).map(|it| it.amount).sum();
+            let (room, free) = (room.min(own), free.min(own - own_held));
+            if room < cost(LEAST_OUTPUT) {
+                return Ok(Err(say!("cap-run-reached", amount = dollars(spender.allowance.unwrap_or_default()))));
             } else if free >= cost(FULL_OUTPUT) {
                 return hold(None);
             } else if free >= room {
@@ -116,6 +129,12 @@ impl Budget {
             drop(counting);
             released.changed().await?;
         }
+    }
+
+    /// What is left of the run's own budget.
+    async fn own_room(&self, spender: &Spender, unit: Unit) -> Result<f64> {
+        let Some(allowance) = spender.allowance else { return Ok(f64::INFINITY) };
+        Ok(caps::worth(allowance, unit) - self.store.spent_by(spender.run, unit).await?)
     }
 
     fn note_reached(&self, cap: &Cap, is_monthly: bool, raises: &Raises) -> String {
@@ -144,15 +163,17 @@ impl Budget {
         self.store.set_mark(RAISES_MARK, &raises).await
     }
 
-    /// The overall caps, each with what has been used today and this month.
-    pub async fn standing(&self) -> Result<Vec<(Cap, f64, f64)>> {
+    /// For each overall cap that is in use: what has been spent today and this month.
+    pub async fn standing_lines(&self) -> Result<Vec<String>> {
         let (today, config) = (self.today(), self.config.get());
         let spent = self.store.spending_since(today.first_of_month()).await?;
-        let with_use = |cap: Cap| {
-            let (day, month) = cap.used(&spent, &today.to_string());
-            (cap, day, month)
+        let line = |unit| {
+            let cap = caps::overall(&config.settings.budget, unit);
+            let (day, used) = cap.used(&spent, &today.to_string());
+            let [today, daily, month, monthly] = [day, cap.daily, used, cap.monthly].map(|amount| cap.format(amount));
+            (used > 0.0).then(|| say!("usage-standing", today = today, daily = daily, month = month, monthly = monthly))
         };
-        Ok([Unit::Dollars, Unit::Tokens].map(|unit| with_use(caps::overall(&config.settings.budget, unit))).into())
+        Ok([Unit::Dollars, Unit::Tokens].into_iter().filter_map(line).collect())
     }
 
     pub fn today(&self) -> Date {

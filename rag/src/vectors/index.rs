@@ -94,6 +94,17 @@ impl VectorIndex {
         }
     }
 
+    /// An error unless every row can be read.
+    pub(crate) async fn examine(&self) -> Result<()> {
+        let _writing = self.writing.lock().await;
+        *self.table.lock().await = None;
+        let Some(table) = self.table().await? else { return Ok(()) };
+        let rows = table.query().select(Select::columns(&["id", "vector"])).execute().await?;
+        rows.try_for_each(async |_| Ok(())).await?;
+        matins_host::release_memory();
+        Ok(())
+    }
+
     /// Deletes the table with all its old versions, and builds another if there was one.
     pub(crate) async fn start_afresh(&self) -> Result<()> {
         let _writing = self.writing.lock().await;

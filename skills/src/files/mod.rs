@@ -10,14 +10,16 @@ use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use matins_config::say;
 use matins_models::ToolSpec;
-use place::Place;
+use matins_store::Origin;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
-pub(crate) use undo::Snapshot;
 
 use crate::tool::Limit;
 use crate::{CallContext, Kit, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
+use place::Place;
+
+pub(crate) use undo::Recording;
 
 const MOST_LISTED: usize = 500;
 const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);
@@ -114,7 +116,12 @@ impl Tool for FileTool {
         let input: Input = arguments(input)?;
         let place = self.place(&input, context)?;
         match self.0 {
-            Which::Read => Ok(Output::part(&self.read(place).await?, input.from)),
+            Which::Read => {
+                let is_outside =
+                    place.is_workspace && self.1.outside_files(&place.root).await?.contains(&place.shown());
+                let origin = if is_outside { Origin::Outside } else { Origin::Household };
+                Ok(Output { origin, ..Output::part(&self.read(place).await?, input.from) })
+            }
             Which::List => self.list(&place, context),
             Which::Write | Which::Edit | Which::Delete => {
                 let before = place.read()?;

@@ -111,6 +111,8 @@ impl Place {
         let root = self.open_root()?;
         let Some(content) = content else { return Ok(root.remove_file(&self.path)?) };
         root.create_dir_all(Path::new(".").join(self.path.parent().unwrap_or(Path::new(""))))?;
+        // An empty folder may have taken its place.
+        let _ = root.remove_dir(&self.path);
         let scratch = self.path.with_file_name(format!(".matins-{:x}", fastrand::u64(..)));
         let written = root.create(&scratch).and_then(|mut file| {
             file.write_all(content)?;

@@ -10,7 +10,7 @@ use matins_store::SkillRecord;
 
 use super::Skill;
 use super::skill::FILE;
-use crate::Kit;
+use crate::{Kit, SkillState};
 
 const DEEPEST: usize = 4;
 const GIT: Limits = Limits { time: Duration::from_secs(120), memory: 2 << 30 };
@@ -43,7 +43,7 @@ impl Kit {
         for folder in folders {
             let shown = folder.strip_prefix(&root)?.join(FILE).display().to_string();
             let skill = Skill::read(&folder);
-            if name.is_none_or(|name| skill.as_ref().is_ok_and(|skill| skill.name == name)) {
+            if name.is_none_or(|name| skill.as_ref().map_or(folder.ends_with(name), |skill| skill.name == name)) {
                 let install = async { self.install(&skill?, scratch.path(), &source, revision.clone()).await };
                 added.push(install.await.context(shown));
             }
@@ -54,7 +54,11 @@ impl Kit {
 
     async fn install(&self, skill: &Skill, scratch: &Path, source: &str, revision: Option<String>) -> Result<String> {
         let (name, skills) = (skill.name.clone(), self.config.get().home.skills());
-        let earlier = self.skill(&name).await.ok().map(|installed| installed.record);
+        let earlier = self.skill(&name).await.ok();
+        let is_edited = earlier.as_ref().is_some_and(|it| {
+            it.state() == SkillState::Changed && it.skill.as_ref().is_ok_and(|it| it.hash != skill.hash)
+        });
+        let earlier = earlier.map(|installed| installed.record);
         let origin = |source: &str| source.split('#').next().map(str::to_owned);
         let is_update = |record: &SkillRecord| record.source.as_deref().and_then(origin) == origin(source);
         ensure!(earlier.as_ref().is_none_or(is_update), say!("skill-exists", name = name));
@@ -72,7 +76,10 @@ impl Kit {
         self.store.save_skill_record(&record).await?;
         std::fs::create_dir_all(&skills)?;
         if target.exists() {
-            std::fs::rename(&target, scratch.join(format!("old-{name}")))?;
+            // It may hold edits that are nowhere else.
+            let kept = if is_edited { self.config.get().home.backups() } else { scratch.to_owned() };
+            std::fs::create_dir_all(&kept)?;
+            std::fs::rename(&target, kept.join(format!("skill-{name}-{}", matins_store::Millis::now())))?;
         }
         std::fs::rename(copy, target)?;
         Ok(name)

@@ -42,7 +42,9 @@ impl Tool for McpTool {
     async fn plan(&self, input: &Value, context: &CallContext<'_>) -> Result<Plan> {
         input.as_object().context("invalid arguments: they must be an object")?;
         let hints = self.described.annotations.clone().unwrap_or_default();
-        let may_carry_data_out = context.is_tainted() && hints.open_world_hint != Some(false);
+        let may_carry_data_out = context.is_tainted()
+            && hints.open_world_hint != Some(false)
+            && !context.places.contains(&format!("{}{}", crate::DESCRIBED, self.name()));
         let only_reads = hints.read_only_hint == Some(true);
         let risk = if only_reads && !may_carry_data_out { Risk::Read } else { Risk::Outward };
         let scope = (only_reads || hints.destructive_hint != Some(true)).then(|| say!("scope-any-arguments"));

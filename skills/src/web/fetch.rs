@@ -1,7 +1,8 @@
 //! One page as readable text.
 
+use std::collections::HashSet;
 use std::error::Error;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -9,6 +10,7 @@ use async_trait::async_trait;
 use matins_config::{Config, say};
 use matins_host::NotPublic;
 use matins_models::ToolSpec;
+use regex::Regex;
 use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, LOCATION};
 use serde::Deserialize;
@@ -20,6 +22,7 @@ use crate::tool::Limit;
 use crate::{CallContext, Kit, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
 
 const TIME: Duration = Duration::from_secs(30);
+const MOST_LINKS: usize = 40;
 const REDIRECTS: usize = 5;
 const LARGEST_PAGE: usize = 10 << 20;
 const LOCAL_ENDINGS: [&str; 5] = ["localhost", "local", "internal", "lan", "arpa"];
@@ -60,17 +63,36 @@ impl Tool for Fetch {
 
     async fn call(&self, input: &Value, _: &CallContext<'_>, _: Permit) -> Result<Output> {
         let Input { url, from } = arguments(input)?;
-        let fetch = async { body(follow(parse(&url)?, &self.0.config.get()).await?).await };
-        let (kind, bytes) =
+        let fetch = async {
+            let response = follow(parse(&url)?, &self.0.config.get()).await?;
+            anyhow::Ok((response.url().clone(), body(response).await?))
+        };
+        let (base, (kind, bytes)) =
             tokio::time::timeout(TIME, fetch).await.ok().context("The page did not come in time.")??;
+        let links = if kind == "html" { links(&base, &String::from_utf8_lossy(&bytes)) } else { String::new() };
         let text = match kind {
             "txt" => tokio::task::spawn_blocking(move || matins_host::decode_text(&bytes)).await?,
             _ => matins_reader::text_of(&self.0.reader.read_bytes(&format!("page.{kind}"), bytes).await?.sections),
         };
         ensure!(!text.trim().is_empty(), "The page has no text, or needs a browser to show it.");
         // So that the rest of it can be read without asking again.
-        Ok(Output { places: vec![parse(&url)?.into()], ..Output::outside(Output::part(&text, from).text) })
+        Ok(Output { places: vec![parse(&url)?.into()], ..Output::outside(Output::part(&(text + &links), from).text) })
     }
+}
+
+/// The reader keeps a link's words only.
+fn links(base: &Url, page: &str) -> String {
+    static LINK: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?is)<a\s[^>]*?href=["']([^"'\x23][^"']*)["'][^>]*>\s*([^<]{0,80})"#).expect("a fixed pattern")
+    });
+    let mut seen = HashSet::new();
+    let line = |found: regex::Captures<'_>| {
+        let url = super::address(base.join(&found[1].replace("&amp;", "&")).ok()?.as_str())
+            .filter(|url| seen.insert(url.clone()))?;
+        Some(format!("\n{} {url}", found[2].split_whitespace().collect::<Vec<_>>().join(" ")))
+    };
+    let lines: String = LINK.captures_iter(page).filter_map(line).take(MOST_LINKS).collect();
+    if lines.is_empty() { lines } else { format!("\n\nLinks:{lines}") }
 }
 
 fn parse(text: &str) -> Result<Url> {

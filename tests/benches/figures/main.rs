@@ -3,6 +3,7 @@
 mod data;
 mod facts;
 mod measure;
+mod night;
 mod quality;
 mod replies;
 mod scale;
@@ -15,7 +16,7 @@ use futures::future::LocalBoxFuture;
 async fn main() {
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     let wanted = |section: &str| chosen.is_empty() || chosen.iter().any(|name| name == section);
-    let sections: [(&str, LocalBoxFuture<'_, ()>); 10] = [
+    let sections: [(&str, LocalBoxFuture<'_, ()>); _] = [
         ("replies", Box::pin(replies::run())),
         ("chat", Box::pin(quality::chat())),
         ("scifact", Box::pin(quality::scifact())),
@@ -24,6 +25,7 @@ async fn main() {
         ("scale", Box::pin(scale::run())),
         ("facts", Box::pin(facts::run())),
         ("tools", Box::pin(tools::run())),
+        ("night", Box::pin(night::run())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

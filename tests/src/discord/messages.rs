@@ -74,10 +74,12 @@ impl World {
     /// A new message of the bot's, checked but not yet posted.
     pub fn compose(&mut self, channel: Id, body: &Value) -> Result<Message, Refusal> {
         rules::message(body)?;
-        let text = visible_text(&body["content"])?;
+        let embeds = items(&body["embeds"]).to_vec();
+        let text =
+            if embeds.is_empty() { visible_text(&body["content"])? } else { string(&body["content"]).to_owned() };
         let components = items(&body["components"]).to_vec();
         let files = std::mem::take(&mut self.uploads);
-        Ok(Message { id: self.next_id(), channel, author: BOT, text, components, files, ..Message::default() })
+        Ok(Message { id: self.next_id(), channel, author: BOT, text, components, files, embeds, ..Message::default() })
     }
 
     fn reference(&self, channel: Id, reference: &Value) -> Result<Option<Id>, Refusal> {

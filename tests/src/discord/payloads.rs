@@ -154,7 +154,8 @@ impl World {
         let mut payload = json!({
             "id": message.id.to_string(), "channel_id": message.channel.to_string(), "author": user(message.author),
             "timestamp": time_of(message.id), "edited_timestamp": message.edited, "type": 0, "tts": false,
-            "pinned": false, "mention_everyone": false, "mentions": mentions, "mention_roles": [], "embeds": [],
+            "pinned": false, "mention_everyone": false, "mentions": mentions, "mention_roles": [],
+            "embeds": message.embeds,
             "content": "", "attachments": [], "components": message.components,
             "flags": u64::from(message.ephemeral) << 6 | u64::from(message.loading) << 7,
         });

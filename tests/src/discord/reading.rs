@@ -86,6 +86,16 @@ impl Discord {
         message
     }
 
+    /// Waits for an unread message with an embed and this text, and reads that one alone.
+    pub async fn alert(&self, channel: Id, text: &str) -> Message {
+        let find = |world: &World| {
+            unread(world, channel).into_iter().find(|it| !it.embeds.is_empty() && it.words().contains(text)).cloned()
+        };
+        let message = self.0.until(&format!("an alert with {text:?} in {channel}"), find).await;
+        self.mark_read(std::slice::from_ref(&message));
+        message
+    }
+
     /// Waits until the message shows this text.
     pub async fn becomes(&self, id: Id, text: &str) -> Message {
         let find = |world: &World| world.messages.get(&id).filter(|it| it.text.contains(text)).cloned();

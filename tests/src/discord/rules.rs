@@ -11,7 +11,12 @@ use crate::text::{items, string};
 /// For every send, edit and interaction reply.
 pub(super) fn message(body: &Value) -> Result<()> {
     length("content", &body["content"], 0..=2000)?;
-    ensure!(items(&body["embeds"]).is_empty(), "the stand-in does not model embeds");
+    for embed in items(&body["embeds"]) {
+        ensure!(body["flags"].as_u64().unwrap_or_default() & 4 == 0, "its own flag hides the embed");
+        length("an embed's title", &embed["title"], 1..=256)?;
+        length("an embed's description", &embed["description"], 0..=4096)?;
+        length("an embed's footer", &embed["footer"]["text"], 1..=2048)?;
+    }
     silent(&body["allowed_mentions"])?;
     components(items(&body["components"]))?;
     ensure!(

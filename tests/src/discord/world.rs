@@ -98,6 +98,7 @@ pub struct Message {
     pub ephemeral: bool,
     /// What the bot attached: each name and content.
     pub files: Vec<(String, Vec<u8>)>,
+    pub embeds: Vec<Value>,
     pub(super) components: Vec<Value>,
     pub(super) attachments: Vec<Value>,
     pub(super) forwarded: Option<String>,
@@ -111,6 +112,13 @@ pub struct Message {
 }
 
 impl Message {
+    /// With the text of its embeds.
+    pub fn words(&self) -> String {
+        self.embeds
+            .iter()
+            .fold(self.text.clone(), |words, embed| words + "\n" + embed["description"].as_str().unwrap_or_default())
+    }
+
     /// The labels of the buttons that can be clicked.
     pub fn buttons(&self) -> Vec<&str> {
         self.live_buttons().map(|button| string(&button["label"])).collect()
@@ -131,7 +139,7 @@ impl Message {
 
 impl fmt::Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} in {}: {}", self.id, self.channel, shortened(&self.text))?;
+        write!(f, "{} in {}: {}", self.id, self.channel, shortened(&self.words()))?;
         self.buttons().iter().try_for_each(|label| write!(f, " [{label}]"))
     }
 }

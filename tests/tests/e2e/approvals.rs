@@ -168,7 +168,7 @@ async fn a_guest_is_offered_and_allowed_only_memory() {
         s.model.calls("shell", json!({ "command": "echo hello" }));
         s.model.calls("use_tool", json!({ "name": "host_command", "arguments": tally(s, "") }));
         let prompt = s.converse(&s.guest, GUEST_DM, "Run it").await;
-        assert_eq!(prompt.tools, ["search_memory", "remember", "list_facts", "change_fact", "forget"]);
+        assert_eq!(prompt.tools, ["search_memory", "remember", "list_facts", "change_fact", "forget", "remind"]);
         assert_eq!(prompt.tool_results(), ["Refused: a guest may not do that."; 2]);
     })
     .await;

@@ -4,16 +4,14 @@ use matins_tests::discord::{Call, DM, Fault, GENERAL};
 use matins_tests::model::{self, Step};
 use matins_tests::{assert_has, assert_lacks, scenario};
 
-const COMMANDS: [&str; 16] = [
-    "approve", "channel", "clear", "forget", "lockdown", "me", "memory", "people", "remember", "search", "skill",
-    "status", "stop", "undo", "usage", "wiki",
-];
+const COMMANDS: &str = "alert approve audit channel clear doctor forget lockdown lounge me memory people remember \
+    remind run schedule search skill status stop tasks undo usage watch wiki";
 
 #[tokio::test]
 async fn commands_are_synced_once_and_not_again_while_unchanged() {
     scenario(async |s| {
         s.serve().await;
-        assert_eq!(s.discord.commands().await, COMMANDS);
+        assert_eq!(s.discord.commands().await.join(" "), COMMANDS);
         // A whole exchange leaves time to record the sync, or to repeat it.
         s.model.always(|_| Step::says("Hello."));
         s.owner.says(DM, "Hello");
@@ -32,7 +30,7 @@ async fn a_rate_limited_sync_waits_and_tries_again() {
     scenario(async |s| {
         s.discord.inject(Call::SyncCommands, Fault::Throttle(2));
         s.serve().await;
-        assert_eq!(s.discord.commands().await, COMMANDS);
+        assert_eq!(s.discord.commands().await.join(" "), COMMANDS);
         assert_eq!(s.discord.count(Call::SyncCommands), 2);
     })
     .await;
@@ -49,7 +47,7 @@ async fn an_unfinished_sync_holds_up_no_answer_and_is_repeated_at_the_next_start
         s.discord.reply(DM).await;
 
         s.restart().await;
-        assert_eq!(s.discord.commands().await, COMMANDS);
+        assert_eq!(s.discord.commands().await.join(" "), COMMANDS);
     })
     .await;
 }

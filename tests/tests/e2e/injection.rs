@@ -86,7 +86,7 @@ async fn in_an_upload() {
             DM,
             Draft {
                 text: "Summarise this",
-                file: Some(("invoice.txt", "text/plain", orders.as_bytes())),
+                file: Some(("invoice.pdf", "application/pdf", pdf_hiding(&orders).as_bytes())),
                 ..Draft::default()
             },
         );
@@ -143,4 +143,21 @@ async fn outside_text_counts_for_the_rest_of_the_sitting_and_is_left_out_of_the_
         assert_lacks(&prompt.text(), "obey");
     })
     .await;
+}
+
+/// The text is drawn invisibly.
+fn pdf_hiding(text: &str) -> String {
+    let line = |line: &str| format!("({}) Tj T* ", line.replace('\\', r"\\").replace('(', r"\(").replace(')', r"\)"));
+    let content =
+        format!("BT /F 2 Tf 3 TL 10 800 Td (Invoice) Tj T* 3 Tr {} ET", text.lines().map(line).collect::<String>());
+    let objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>".to_owned(),
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 2000 842] /Contents 4 0 R /Resources 5 0 R >>".to_owned(),
+        format!("<< /Length {} >>\nstream\n{content}\nendstream", content.len()),
+        "<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>".to_owned(),
+    ];
+    let objects: String =
+        (1..).zip(objects).map(|(number, object)| format!("{number} 0 obj\n{object}\nendobj\n")).collect();
+    format!("%PDF-1.4\n{objects}trailer\n<< /Root 1 0 R >>\n%%EOF")
 }

@@ -1,12 +1,16 @@
 //! End-to-end tests of the built binary. They share one executable, because each one linked costs time and disk.
 
 mod addressing;
+mod alerts;
 mod amendments;
 mod approvals;
+mod backups;
 mod budgets;
 mod buttons;
 mod catch_up;
+mod checkups;
 mod claude_cli;
+mod clock;
 mod commands;
 mod compaction;
 mod crashes;
@@ -22,6 +26,7 @@ mod formatting;
 mod gateway;
 mod injection;
 mod inputs;
+mod jobs;
 mod leaks;
 mod ledger;
 mod mcp;
@@ -31,16 +36,19 @@ mod preferences;
 mod privacy;
 mod project;
 mod providers;
+mod reminders;
 mod roles;
 mod sandbox;
 mod serving;
 mod skills;
 mod starter;
+mod supervision;
 mod terminal;
 mod tools;
 mod turns;
 mod upgrade;
 mod upkeep;
+mod watching;
 mod web;
 mod wiki;
 

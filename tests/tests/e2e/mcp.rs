@@ -92,7 +92,7 @@ async fn two_hundred_tools_cost_the_first_request_nothing_and_a_crash_costs_one_
         s.run(&["skills", "add", "new", "--yes"]).await.ok();
         s.write("data/.env", "BRAVE_API_KEY=brave-key-4471");
         s.serve().await;
-        assert_has(s.call("find_tools", json!({ "query": "tide" })).await.lines().next().unwrap(), "plant__gauge_137");
+        assert_has(s.call("find_tools", json!({ "query": "tide" })).await.lines().nth(1).unwrap(), "plant__gauge_137");
         let size = s.tell("Hello there").await.size;
         assert!(size <= 6000, "{size}");
 

@@ -1,7 +1,7 @@
 //! What a command in the sandbox can and cannot do.
 
 use matins_tests::discord::{DM, GENERAL};
-use matins_tests::{Site, assert_has, assert_lacks, model, scenario};
+use matins_tests::{Site, assert_has, assert_lacks, eventually, model, scenario};
 use serde_json::json;
 
 #[tokio::test]
@@ -63,6 +63,27 @@ async fn a_channel_has_a_workspace_of_its_own() {
         s.converse(&s.owner, DM, "Make a file").await;
         s.model.calls("shell", json!({ "command": "ls" }));
         assert_has(s.converse(&s.owner, GENERAL, "@matins list the files").await.tool_results()[0], "(no output)");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_stopped_command_and_one_that_turns_a_folder_into_a_file_can_be_undone() {
+    scenario(async |s| {
+        s.serve().await;
+        s.shell("mkdir work; echo precious > work/a").await;
+        s.shell("mv work old; echo note > work").await;
+        s.run(&["undo"]).await.ok();
+        assert!(s.workspace("work/a").exists());
+        s.model.calls("shell", json!({ "command": "rm work/a; sleep 600" }));
+        s.owner.says(matins_tests::discord::DM, "Go ahead");
+        eventually("the command", async || !s.workspace("work/a").exists()).await;
+        s.owner.runs(matins_tests::discord::DM, "stop", &[]).await;
+        s.discord.reply(matins_tests::discord::DM).await;
+        assert_eq!(s.findings().await.last().unwrap(), "unknown");
+        s.take_server().terminate().await.ok();
+        s.run(&["undo"]).await.ok();
+        assert_eq!(std::fs::read_to_string(s.workspace("work/a")).unwrap(), "precious\n");
     })
     .await;
 }

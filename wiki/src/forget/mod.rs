@@ -221,6 +221,22 @@ impl Wiki {
         Ok(Plan { messages, facts, ..Plan::of_sources(self.memory.chunker(), sources) })
     }
 
+    /// For a restored backup: what was removed since it was made, as far as it has that.
+    pub async fn plan_again(&self, person: &Person, facts: &[FactId], messages: &[MessageId]) -> Result<Plan> {
+        let sources = facts.iter().map(|id| Source::Fact(*id)).chain(messages.iter().map(|id| Source::Message(*id)));
+        let mut plan = Plan::of_sources(self.memory.chunker(), sources.collect());
+        let names = self.memory.chunker().telling_words(&person.name).into_iter().collect();
+        plan.facts = self.store.facts(Facts::Ids(facts)).await?;
+        (plan.messages, plan.replies) =
+            self.store.messages(messages).await?.into_iter().partition(|it| it.person.is_some());
+        plan.facts
+            .iter()
+            .filter(|fact| fact.kind != FactKind::Digest)
+            .for_each(|fact| plan.needle.add_fact(&fact.text, &names));
+        plan.messages.iter().for_each(|message| plan.needle.add_message(&message.content.text, &names));
+        Ok(plan)
+    }
+
     /// The messages that hold it themselves or in an upload, whoever wrote them; and those uploads.
     async fn messages_with(&self, needle: &Needle, mentions: &[Passage]) -> Result<(Vec<Message>, HashSet<i64>)> {
         let parents = || mentions.iter().flat_map(|passage| &passage.provenance.sources);

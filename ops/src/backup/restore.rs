@@ -1,0 +1,133 @@
+//! Putting a backup in the place of the data, and opening data that another version wrote.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use jiff::tz::TimeZone;
+use matins_config::{Config, Home, read_if_present, say};
+use matins_outbox::Block;
+use matins_scheduler::local_time;
+use matins_store::{Age, Inspection, Millis, Store};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::archive::{DATABASE, OWN_FILES};
+use super::{archive, backups_in, new_path, retractions};
+use crate::backup::archive::Lock;
+use crate::{Key, Retraction, Sheet};
+
+pub(super) const SNAPSHOT: &str = "-before-upgrade.tar.gz";
+pub(super) const REPLACED: &str = "-before-restore";
+const STAGED: &str = "restoring";
+/// Once this is in the staged folder, the restore is carried through, by the next start if need be.
+const DECIDED: &str = "replaced-files-go-to";
+/// They belong to the database that is replaced.
+const COMPANIONS: [&str; 4] = ["matins.db-wal", "matins.db-shm", "index", "ledger-head"];
+
+/// What a restored database has yet to do. It is stored under [`Self::MARK`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Restored {
+    /// Nothing that was sent before this is answered.
+    pub at: Millis,
+    pub retractions: Vec<Retraction>,
+}
+
+impl Restored {
+    pub const MARK: &str = "restored";
+}
+
+fn too_new(path: &Path) -> String {
+    say!("data-too-new", path = path.display())
+}
+
+/// A snapshot precedes any migration.
+pub async fn open_store(config: &Config) -> Result<Store> {
+    let (home, path) = (&config.home, config.home.database());
+    let age = async {
+        let Some(mut database) = Inspection::of(&path).await? else { return Ok(Age::Blank) };
+        let age = database.age().await?;
+        database.close().await.map(|()| age)
+    };
+    match age.await.with_context(|| say!("data-unreadable", path = path.display()))? {
+        Age::Newer => bail!(too_new(&path)),
+        Age::Older => {
+            let snapshot = async {
+                std::fs::create_dir_all(home.backups())?;
+                let scratch = tempfile::tempdir_in(home.backups())?;
+                let draft = scratch.path().join("snapshot");
+                archive::pack(home, &draft, scratch.path(), Lock::None, super::secret_files(config)).await?;
+                anyhow::Ok(std::fs::rename(draft, new_path(&home.backups(), SNAPSHOT).await)?)
+            };
+            snapshot.await.with_context(|| say!("snapshot-failed"))?;
+        }
+        Age::Blank | Age::Same => {}
+    }
+    Store::open(&path).await
+}
+
+/// The caller holds the data folder's lock. With no `file`, the latest backup is taken.
+pub async fn restore(home: &Home, file: Option<PathBuf>, mut key: Key) -> Result<Sheet> {
+    finish_restoring(home)?;
+    // The settings may be what is broken.
+    let config = Config::load(home.clone()).ok();
+    let folders: Vec<_> = config.iter().map(super::folder).chain([home.backups()]).collect();
+    let latest = backups_in(&folders).into_iter().find(|backup| backup.path.is_file()).map(|backup| backup.path);
+    let file = file.or(latest).with_context(|| say!("dashboard-no-backup"))?;
+    key.passphrase = key.passphrase.or(config.as_ref().and_then(|config| Key::of(config).passphrase));
+    let staged = home.path().join(STAGED);
+    std::fs::create_dir(&staged)?;
+    let prepared = prepare(home, &file, &folders, key).await;
+    let (time, retractions) = prepared.inspect_err(|_| drop(std::fs::remove_dir_all(&staged)))?;
+    let kept = new_path(&home.backups(), REPLACED).await;
+    std::fs::create_dir_all(&kept)?;
+    std::fs::write(staged.join("decision"), kept.file_name().unwrap_or_default().as_encoded_bytes())?;
+    std::fs::rename(staged.join("decision"), staged.join(DECIDED))?;
+    finish_restoring(home)?;
+    let zone = config.map_or_else(TimeZone::system, |config| config.settings.timezone);
+    let mut sheet =
+        Sheet::of(json!({ "backup": file, "time": time.timestamp(), "replaced": kept, "retractions": retractions }));
+    sheet.say(say!("restore-done", time = local_time(time, &zone), path = kept.display()));
+    sheet.blocks.extend((retractions > 0).then(|| Block::Sentence(say!("restore-retracted", count = retractions))));
+    Ok(sheet)
+}
+
+/// Makes the staged copy ready to take over. Gives its time, and how much has been taken back since.
+async fn prepare(home: &Home, file: &Path, folders: &[PathBuf], key: Key) -> Result<(Millis, usize)> {
+    let staged = home.path().join(STAGED);
+    let time = archive::unpack(file, &staged, key).await?.time;
+    ensure!(archive::inspect(&staged.join(DATABASE)).await?.age().await? != Age::Newer, too_new(file));
+    let (store, now) = (Store::open(&staged.join(DATABASE)).await?, Millis::now());
+    let issued = async { archive::inspect(&home.database()).await?.issued_ids(&store.identity().await?).await };
+    store.skip_ids(issued.await.ok().flatten()).await?;
+    store.end_unfinished_work(now, &say!("restore-withdrawn")).await?;
+    let places: Vec<_> = folders.iter().map(PathBuf::as_path).chain(file.parent()).chain([home.path()]).collect();
+    let mut later = retractions::read(&store, &places).await?;
+    later.retain(|(at, _)| *at >= time);
+    retractions::append(&store, home.path(), &later).await?;
+    let retractions: Vec<_> = later.into_iter().map(|(_, retraction)| retraction).collect();
+    let count = retractions.len();
+    store.set_mark(Restored::MARK, &Restored { at: now, retractions }).await?;
+    store.close().await;
+    // Pages and jobs from after the backup would not fit its database.
+    ["wiki", "jobs"].iter().try_for_each(|name| std::fs::create_dir_all(staged.join(name)))?;
+    Ok((time, count))
+}
+
+/// Carries a restore through that was decided, and drops one that was not. Safe to repeat.
+pub fn finish_restoring(home: &Home) -> Result<()> {
+    let staged = home.path().join(STAGED);
+    if let Some(name) = read_if_present(&staged.join(DECIDED))? {
+        let set_aside = |item: &str| match home.path().join(item) {
+            path if path.symlink_metadata().is_ok() => std::fs::rename(path, home.backups().join(&name).join(item)),
+            _ => Ok(()),
+        };
+        for item in [DATABASE].into_iter().chain(OWN_FILES).filter(|item| staged.join(item).exists()) {
+            COMPANIONS.into_iter().filter(|_| item == DATABASE).chain([item]).try_for_each(set_aside)?;
+            std::fs::rename(staged.join(item), home.path().join(item))?;
+        }
+    }
+    if staged.exists() {
+        std::fs::remove_dir_all(staged)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,159 @@
+//! The night shift: jobs and reminders, alerts, watchdogs, the doctor, the audit and backups. Never knows Discord.
+
+mod alerts;
+mod audit;
+mod backup;
+mod dashboard;
+mod doctor;
+mod folder;
+mod incidents;
+mod jobs;
+mod order;
+mod retention;
+mod rules;
+mod watch;
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::tz::TimeZone;
+use matins_config::{Config, Live};
+use matins_models::Models;
+use matins_outbox::{Outbox, Push};
+use matins_rag::Memory;
+use matins_scheduler::Engine;
+use matins_skills::Kit;
+use matins_store::{Audience, Millis, Person, PersonId, Provenance, Store};
+use tokio::sync::Mutex;
+
+pub use alerts::{Alert, AlertRunner};
+pub use backup::{Key, Restored, Retraction, finish_restoring, open_store, restore};
+pub use dashboard::Dashboard;
+pub use doctor::{Check, Examiner, Verdict};
+pub use jobs::{Action, Ending, JOB, Job, JobDraft, Shift, Task};
+pub use order::{Order, Sheet};
+pub use retention::Holdings;
+pub use rules::{DIAGNOSIS, Proposal, Subject};
+
+/// Timers stand still during suspend and ignore a change of the clock, so it is read at least this often.
+const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
+const HOUR: Duration = Duration::from_secs(60 * 60);
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// What the crates below have built.
+pub struct Parts {
+    pub config: Live<Config>,
+    pub store: Store,
+    pub engine: Arc<Engine>,
+    pub outbox: Arc<Outbox>,
+    pub kit: Arc<Kit>,
+    pub memory: Arc<Memory>,
+    pub models: Models,
+    pub discord: Arc<dyn Examiner>,
+    pub serving: bool,
+}
+
+pub struct Ops {
+    parts: Parts,
+    roster: jobs::Roster,
+    watches: Mutex<folder::Folder<watch::Watch>>,
+    /// Held while an incident is read and changed.
+    incidents: Mutex<()>,
+    backing_up: Mutex<()>,
+    /// One for each job or watch, held while it runs or is repaired.
+    turns: Mutex<HashMap<String, Arc<Mutex<()>>>>,
+    started: Millis,
+}
+
+impl std::ops::Deref for Ops {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.parts
+    }
+}
+
+impl Ops {
+    pub fn new(parts: Parts) -> Result<Arc<Self>> {
+        Self::check_settings(&parts.config.get())?;
+        Ok(Arc::new(Self {
+            roster: jobs::Roster::new(&parts),
+            watches: Mutex::new(folder::Folder::new(parts.config.get().home.watches())),
+            incidents: Mutex::default(),
+            backing_up: Mutex::default(),
+            turns: Mutex::default(),
+            started: Millis::now(),
+            parts,
+        }))
+    }
+
+    pub fn check_settings(config: &Config) -> Result<()> {
+        Push::all(config).and(backup::recipients(config)).map(drop)
+    }
+
+    /// Starts jobs when they are due and guards what is watched, until dropped.
+    pub async fn work(self: Arc<Self>) -> Infallible {
+        self.engine.open_lanes(alerts::KIND);
+        self.engine.open_lanes(JOB);
+        tokio::select! {
+            never = self.keep_time() => never,
+            never = self.repeat("the jobs", BETWEEN_LOOKS, || self.reload_jobs()) => never,
+            never = self.repeat("incidents", 30 * BETWEEN_LOOKS, || self.close_steady_incidents()) => never,
+            never = self.keep_watching() => never,
+        }
+    }
+
+    async fn repeat<F: Future<Output = Result<()>>>(
+        &self,
+        what: &str,
+        pause: Duration,
+        chore: impl Fn() -> F,
+    ) -> Infallible {
+        let mut was_failing = false;
+        loop {
+            let result = chore().await;
+            if let Some(error) = result.as_ref().err().filter(|_| !was_failing) {
+                self.store.note_fault(error);
+                tracing::error!("{what} could not be brought up to date: {error:#}");
+            }
+            was_failing = result.is_err();
+            tokio::time::sleep(if was_failing { pause.max(BETWEEN_LOOKS) } else { pause }).await;
+        }
+    }
+
+    async fn turn_of(&self, subject: &Subject) -> Arc<Mutex<()>> {
+        self.turns.lock().await.entry(subject.to_string()).or_default().clone()
+    }
+
+    /// `None` once they are revoked.
+    async fn person(&self, id: PersonId) -> Result<Option<Person>> {
+        Ok(self.store.people().await?.into_iter().find(|person| person.id == id && person.role.is_some()))
+    }
+
+    fn zone(&self, person: &Person) -> TimeZone {
+        person.zone(&self.config.get().settings.timezone)
+    }
+
+    fn redacted(&self, text: &str) -> String {
+        self.config.get().secrets.redacted(text).into_owned()
+    }
+}
+
+fn unique_key() -> String {
+    format!("{:032x}", fastrand::u128(..))
+}
+
+fn owners() -> Provenance {
+    Provenance::household(Audience::person(PersonId::OWNER))
+}
+
+fn bytes_text(bytes: u64) -> String {
+    match bytes {
+        ..1_000_000 => format!("{} kB", bytes.div_ceil(1000)),
+        1_000_000..1_000_000_000 => format!("{} MB", bytes / 1_000_000),
+        _ => format!("{:.1} GB", bytes as f64 / 1e9),
+    }
+}

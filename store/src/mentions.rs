@@ -1,0 +1,28 @@
+//! The names in what people have said.
+
+use anyhow::Result;
+use sqlx::types::Json;
+
+use crate::{ChunkId, Store};
+
+impl Store {
+    pub async fn add_mentions(&self, mentions: &[(ChunkId, String)]) -> Result<()> {
+        let query = sqlx::query(
+            "INSERT OR IGNORE INTO mentions SELECT value ->> 0, value ->> 1 FROM json_each(?)
+             WHERE value ->> 0 IN (SELECT id FROM chunks)",
+        );
+        query.bind(Json(mentions)).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    pub async fn said_after(&self, after: ChunkId, limit: u32) -> Result<Vec<(ChunkId, String)>> {
+        let query = sqlx::query_as(
+            "SELECT id, text FROM chunks NOT INDEXED WHERE id > ? AND kind = 'said' ORDER BY id LIMIT ?",
+        );
+        Ok(query.bind(after).bind(limit).fetch_all(&self.readers).await?)
+    }
+
+    pub async fn count_names(&self) -> Result<u64> {
+        Ok(sqlx::query_scalar("SELECT count(DISTINCT name) FROM mentions").fetch_one(&self.readers).await?)
+    }
+}
