@@ -58,14 +58,20 @@ impl Assistant {
         self.config.get()
     }
 
-    /// Says so if some of it has to wait for a restart.
+    /// For a start with other settings than those in the files.
+pub async fn reread_settings(&self) {
+self.reloading.seen.lock().await.clear();
+}
+
+/// Says so if some of it has to wait for a restart.
     fn reload(&self, home: Home) -> Result<Option<String>> {
         let config = Config::load(home)?;
         let prompts = Prompts::load(&config)?;
         matins_ops::Ops::check_settings(&config)?;
         self.agent.models.reconfigure(&config)?;
         let waits = config.settings.embedder != self.config.get().settings.embedder;
-        self.prompts.set(prompts);
+        let _ = config.keep_as_good();
+self.prompts.set(prompts);
         self.config.set(config);
         Ok(waits.then(|| say!("settings-need-restart")))
     }

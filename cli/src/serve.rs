@@ -1,16 +1,20 @@
 //! Holds the data folder for good, and serves Discord from it.
 
-use std::future::pending;
 
-use anyhow::Result;
-use matins_assistant::Response;
+use std::future::{pending};
+
+use anyhow::{Result};
+use matins_assistant::{Response};
 use matins_config::{Home, say};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::chat;
-use crate::holder::Holder;
+use crate::{chat};
+use crate::holder::{Holder, Purpose};
 use crate::session::{Session, Waiting, try_call};
-use crate::socket::Call;
+use crate::socket::{Call};
+
+
+
 
 pub async fn until_signalled(holder: Holder) -> Result<()> {
     let home = &holder.config.home;
@@ -40,7 +44,7 @@ pub async fn with_prompt(home: Home, json: bool) -> Result<()> {
         session.close().await;
         return result;
     }
-    let holder = take_over(&home).await?;
+    let holder = take_over(&home, Purpose::Serve).await?;
     if matins_bot::is_configured(&holder.config) {
         eprintln!("{}", say!("serve-with-prompt", path = home.log().display()));
     } else {
@@ -71,10 +75,10 @@ async fn discord(holder: &Holder) -> Result<()> {
 }
 
 /// An error if another process is serving.
-pub async fn take_over(home: &Home) -> Result<Holder> {
+pub async fn take_over(home: &Home, purpose: Purpose) -> Result<Holder> {
     let mut waiting = Waiting::default();
     loop {
-        if let Some(holder) = Holder::try_start(home, true).await? {
+        if let Some(holder) = Holder::try_start(home, purpose).await? {
             return Ok(holder);
         }
         try_call(home, &Call::HandOver, &mut drop).await?;

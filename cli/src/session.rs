@@ -1,14 +1,19 @@
 //! A command's way to the assistant: through whichever process holds the data folder, which may become this one.
 
-use std::time::Duration;
+
+use std::time::{Duration};
 
 use anyhow::{Context, Result, anyhow};
 use matins_assistant::{Progress, Request, Response};
 use matins_config::{Home, say};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex};
 
-use crate::holder::Holder;
-use crate::socket::{self, Call, Reply};
+use crate::{socket};
+use crate::holder::{Holder, Purpose};
+use crate::socket::{Call, Reply};
+
+
+
 
 const RETRY: Duration = Duration::from_millis(10);
 const RETRIES_IN_SILENCE: u32 = 300;
@@ -31,7 +36,7 @@ impl Session {
             if let Some(response) = try_call(&self.home, &call, &mut progress).await? {
                 return Ok(response);
             }
-            match Holder::try_start(&self.home, false).await? {
+            match Holder::try_start(&self.home, Purpose::Command).await? {
                 Some(holder) => {
                     *self.holder.lock().await = Some(holder);
                     self.holding.notify_one();

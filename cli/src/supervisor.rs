@@ -1,4 +1,4 @@
-//! `matins serve`: starts the worker, and another when it crashes, hangs, loses Discord for good or outgrows its memory.
+//! `matins serve`: starts the worker, and another when it crashes, hangs, loses Discord or outgrows its memory.
 
 use std::io::IsTerminal;
 use std::os::fd::OwnedFd;
@@ -32,6 +32,8 @@ const BEATS_PER_HEARTBEAT: u32 = 60;
 const LEAVING_TIME: Duration = Duration::from_secs(20);
 /// The failure in a row from which the worker is no longer trusted to report for itself.
 const ESCALATE_AT: u32 = 3;
+/// At the longest wait, that is about twice a day.
+const ESCALATE_EVERY: u32 = 150;
 /// The worker has printed a fault that a person has to fix.
 const FAULT: i32 = 1;
 
@@ -96,7 +98,10 @@ impl Supervisor {
             self.starts.note_start(Millis::now());
             self.starts.save(&self.home);
             let (child, line) = worker.insert(start(cause.as_deref())?);
-            let (failure, status) = self.watch(child, line).await?;
+            let (mut failure, status) = self.watch(child, line).await?;
+if status.and_then(|status| status.code()) == Some(FAULT) && Config::load(self.home.clone()).is_err() {
+failure = say!("worker-bad-settings");
+}
             self.starts.note_failure(Millis::now());
             self.starts.save(&self.home);
             let is_fatal = cause.is_none() && status.and_then(|status| status.code()) == Some(FAULT);
@@ -107,7 +112,7 @@ impl Supervisor {
                 return Ok(ExitCode::FAILURE);
             }
             tracing::error!("{failure}");
-            if self.starts.failures == ESCALATE_AT {
+            if self.starts.failures % ESCALATE_EVERY == ESCALATE_AT {
                 self.alert(say!("supervisor-struggles"), &failure, true).await;
             }
             cause = Some(failure);
@@ -144,7 +149,7 @@ impl Supervisor {
                 }
                 _ = ticks.tick() => {
                     if age.is_multiple_of(10) {
-                        self.config = Config::load(self.home.clone()).ok().or(self.config.take());
+                        self.config = Config::load(self.home.clone()).or_else(|_| Config::last_good(self.home.clone())).ok().or(self.config.take());
                     }
                     (missed, age) = (missed + 1, age + 1);
                     if let Some(failure) = self.judge(worker, id, missed, silent).await? {

@@ -115,4 +115,6 @@ impl Home {
     pub fn supervisor_lock(&self) -> PathBuf {
         self.0.join("supervisor.lock")
     }
+
+pub fn good_settings(&self) -> PathBuf { self.0.join(".last-good-settings") }
 }

@@ -34,6 +34,7 @@ struct Count {
     skipped: i64,
     missed: i64,
     interrupted: i64,
+under_way: i64,
     #[serde(skip)]
     millis: i64,
 }
@@ -48,7 +49,7 @@ impl Count {
                 SlotState::Skipped => count.skipped += tally.slots,
                 SlotState::Missed => count.missed += tally.slots,
                 SlotState::Interrupted => count.interrupted += tally.slots,
-                SlotState::Waiting | SlotState::Running => {}
+                SlotState::Waiting | SlotState::Running => count.under_way += tally.slots,
             }
             count
         })
@@ -69,7 +70,7 @@ impl Count {
             (self.failed, "failed"),
             (self.interrupted, "interrupted"),
             (self.missed, "missed"),
-            (self.skipped, "skipped"),
+            (self.skipped, "skipped"), (self.under_way, "under way"),
         ];
         counts
             .iter()
@@ -212,7 +213,10 @@ impl Ops {
             }));
         }
         all.due = all.recorded + unrecorded;
-        if unrecorded > 0 {
+        if all.missed > 0 {
+audit.urgent.say(say!("audit-missed", count = all.missed));
+}
+if unrecorded > 0 {
             audit.urgent.say(say!("audit-unrecorded", count = unrecorded));
         }
         let trend = all

@@ -42,6 +42,8 @@ pub struct Entry {
 
 pub struct Timetable {
     store: Store,
+/// The data was restored at this time, so a slot before it may have run already.
+pub restored_at: Millis,
     /// Each with the time that it was set at, and its next slot.
     entries: BTreeMap<String, (Entry, Millis, Option<Millis>)>,
     /// The latest time that it has seen.
@@ -71,7 +73,7 @@ impl Entry {
 
 impl Timetable {
     pub fn new(store: Store) -> Self {
-        Self { store, entries: BTreeMap::new(), reached: Millis::default() }
+        Self { store, entries: BTreeMap::new(), reached: Millis::default(), restored_at: Millis::default() }
     }
 
     /// A job that is new, or has a new timing, counts from now. One that is `suspended` keeps its place for later.
@@ -136,7 +138,9 @@ impl Timetable {
                     CatchUp::Latest => is_latest && late <= entry.lateness.max(PUNCTUAL),
                     CatchUp::All => late <= entry.lateness.max(PUNCTUAL),
                 };
-                let fate = if is_wanted || fate.is_err() {
+                let fate = if due <= self.restored_at {
+Err((SlotState::Skipped, say!("slot-restored")))
+} else if is_wanted || fate.is_err() {
                     fate.clone()
                 } else {
                     missed.extend(is_latest.then(|| name.clone()));

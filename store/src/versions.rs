@@ -123,7 +123,6 @@ impl Store {
              UPDATE outbox SET state = 'failed', body = '' WHERE state <> 'delivered';
              UPDATE alerts SET state = 'dropped', body = '' WHERE state IN ('waiting', 'dead');
              UPDATE slots SET state = 'interrupted', note = ?2 WHERE state IN ('waiting', 'running');
-             UPDATE jobs SET cursor = ?1;
              UPDATE spaces SET indexed = '{}'",
         );
         query.bind(now).bind(outcome).execute(&self.writer).await?;

@@ -86,9 +86,17 @@ check-no-backup = there is none yet
 data-too-new = { $path } was written by a newer version of Matins, and has been left as it is. Use that version, or restore a backup from before it.
 data-unreadable = { $path } cannot be read; `matins restore` brings back a backup
 snapshot-failed = No snapshot could be taken, so the data was not upgraded
-restore-done = Restored the backup of { $time }. What it replaced is in { $path }.
+restore-done = Restored the backup of { $time }. What it replaced, with every reminder and fact from after that time, is in { $path }.
 restore-retracted = { $count ->
         [one] 1 later removal or revocation was
        *[other] { $count } later removals and revocations were
     } applied again.
 restore-withdrawn = This was withdrawn when a backup was restored.
+when-short-month = February has no such day. Say the 28th, or the 31st for the last day of each month.
+worker-bad-settings = Its settings cannot be read. `matins status` says where the mistake is.
+restore-links = These were links, and are now copies from the backup: { $names }. What they led to is untouched.
+slot-restored = it was due before a backup was restored, and may have run
+audit-missed = { $count ->
+        [one] 1 slot was
+       *[other] { $count } slots were
+    } missed while Matins was down or asleep.

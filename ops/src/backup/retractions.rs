@@ -38,6 +38,9 @@ pub enum Retraction {
     Job(String),
     Watch(String),
     Rules(String),
+Pause(String, bool),
+/// Until when.
+Maintenance(String, Millis),
 }
 
 /// Each database has a file of its own, since its ids mean nothing in another.
@@ -91,7 +94,9 @@ impl Ops {
             Retraction::Reminder(id) => self.store.remove_reminder(*id).await?,
             Retraction::Job(name) => drop(self.roster.files.lock().await.0.remove(name)?),
             Retraction::Watch(name) => drop(self.watches.lock().await.remove(name)?),
-            Retraction::Rules(subject) => self.store.remove_rules(subject).await?,
+            Retraction::Pause(name, paused) => self.store.pause_job(name, *paused).await?,
+Retraction::Maintenance(name, until) => self.set_maintenance(name, *until).await?,
+Retraction::Rules(subject) => self.store.remove_rules(subject).await?,
             _ => {}
         }
         self.rebuild_jobs().await

@@ -207,7 +207,8 @@ impl Ops {
     pub(crate) async fn pause_job(&self, person: &Person, name: &str, paused: bool) -> Result<Sheet> {
         let job = self.own_job(person, name)?;
         ensure!(paused || !job.entry.paused, say!("job-paused-in-file", name = name));
-        self.store.pause_job(job.name(), paused).await?;
+        self.retract(Retraction::Pause(job.name().to_owned(), paused)).await?;
+self.store.pause_job(job.name(), paused).await?;
         Ok(Sheet::saying(if paused { say!("job-paused", name = name) } else { say!("job-resumed", name = name) }))
     }
 

@@ -54,7 +54,11 @@ impl Ops {
         .await
     }
 
-    /// When it ends, if it is in force.
+    pub(crate) async fn set_maintenance(&self, name: &str, until: Millis) -> Result<()> {
+self.store.set_mark(&format!("maintenance of {name}"), &until).await
+}
+
+/// When it ends, if it is in force.
     pub(super) async fn maintenance(&self, name: &str) -> Result<Option<Millis>> {
         Ok(self.store.mark(&format!("maintenance of {name}")).await?.filter(|until| *until > Millis::now()))
     }

@@ -98,7 +98,7 @@ impl Ops {
         let subject = Subject::Watch(name.to_owned());
         self.abandon_incident(&subject).await?;
         self.store.remove_rules(&subject.to_string()).await?;
-        self.store.set_mark(&format!("maintenance of {name}"), &Millis::default()).await?;
+        self.set_maintenance(name, Millis::default()).await?;
         self.retract(Retraction::Watch(name.to_owned())).await?;
         Ok(Sheet::saying(say!("removed-file", name = name, path = kept.display())))
     }
@@ -113,7 +113,8 @@ impl Ops {
                 (Millis::now().plus(length), say!("maintenance-timed", name = name, length = span_text(length)))
             }
         };
-        self.store.set_mark(&format!("maintenance of {name}"), &until).await.map(|()| Sheet::saying(sentence))
+        self.retract(Retraction::Maintenance(name.clone(), until)).await?;
+self.set_maintenance(&name, until).await.map(|()| Sheet::saying(sentence))
     }
 
     /// Its name, and the command that would restart it.
