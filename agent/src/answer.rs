@@ -1,5 +1,6 @@
 //! The tool loop.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
@@ -9,15 +10,16 @@ use matins_outbox::{Block, Choice};
 use matins_scheduler::{Effect, Running, Step};
 use matins_skills::{APPROVE, Ask, CallContext, Decided, Gated, Output, REJECT, Toolbox};
 use matins_store::{Passage, Person, Provenance, Store};
+use serde::{Deserialize, Serialize};
 use tokio::sync::Notify;
 
 use crate::overflow::{Shrunk, fit, shrink};
 use crate::prompt::{Prompt, Recalled, labelled};
-use crate::{citations, markup};
+use crate::{Flaw, citations, markup};
 
 const MAX_ROUNDS: usize = 20;
 const MAX_CALLS_PER_ROUND: usize = 8;
-const TOOL_STEP: &str = "tool";
+pub(crate) const TOOL_STEP: &str = "tool";
 const CONSENT_STEP: &str = "asked to leave";
 const MAX_CORRECTIONS: usize = 2;
 /// In bytes. A model that writes more has most likely begun to repeat itself.
@@ -58,6 +60,7 @@ pub trait Watcher: Sync {
     fn commit(&self) -> bool;
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Answer {
     pub text: String,
     /// Each with its number if the model cited it.
@@ -65,6 +68,8 @@ pub struct Answer {
     pub model: String,
     pub by_starter: bool,
     pub notes: Vec<String>,
+    /// What the checks found in its first draft.
+    pub flaws: Vec<Flaw>,
     pub provenance: Provenance,
 }
 
@@ -102,20 +107,33 @@ impl Agent {
                 Decided::As(_) | Decided::Never => return Err(AgentError::Unusable(say!("answer-kept-local"))),
             }
         }
+        // It stands if its revision fails.
+        let (mut held_back, mut revisions) = (None::<Answer>, 0);
         for round in 0..MAX_ROUNDS {
-            let mut reply = self.respond(answering, round, &mut prompt, &shown).await?;
+            let mut reply = match (self.respond(answering, round, &mut prompt, &shown).await, &held_back) {
+                (Err(AgentError::Model(_)), Some(answer)) => return Ok(answer.clone()),
+                (reply, _) => reply?,
+            };
             let understood = lift_markup(&mut reply, &prompt, round);
             shown = paragraphs(&shown, &reply.text);
             reply.capped = reply.capped.or(capped);
             capped = reply.capped.clone();
             if understood && reply.calls.is_empty() {
-                return Ok(conclude(shown, reply, prompt));
+                let flaws = self.review(answering, &shown, &prompt).await?;
+                let objection = crate::review::objection(&flaws, prompt.rigour, revisions)
+                    .filter(|_| reply.passages_read.is_none() && !reply.cut_short);
+                let mut answer = conclude(std::mem::take(&mut shown), reply.clone(), &prompt, flaws);
+                answer.flaws = held_back.map_or(answer.flaws, |first| first.flaws);
+                let Some(objection) = objection else { return Ok(answer) };
+                prompt.request.messages.extend([Message::Assistant(reply), objection]);
+                (held_back, revisions) = (Some(answer), revisions + 1);
+                continue;
             }
             let calls = reply.calls.clone();
             if calls.is_empty() {
                 corrections += 1;
                 if corrections > MAX_CORRECTIONS {
-                    return Err(AgentError::Unusable(say!("answer-only-markup")));
+                    return held_back.ok_or_else(|| AgentError::Unusable(say!("answer-only-markup")));
                 }
                 let text = paragraphs(&reply.text, "(an unusable reply)");
                 prompt.request.messages.push(Message::Assistant(Reply { text, ..Reply::default() }));
@@ -137,7 +155,7 @@ impl Agent {
                 }));
             }
         }
-        Err(AgentError::Unusable(say!("answer-out-of-steps", count = MAX_ROUNDS)))
+        held_back.ok_or_else(|| AgentError::Unusable(say!("answer-out-of-steps", count = MAX_ROUNDS)))
     }
 
     /// For a run that ends early: each call that was under way gets its result and its receipt.
@@ -222,6 +240,9 @@ impl Agent {
         if at >= MAX_CALLS_PER_ROUND || round + 1 == MAX_ROUNDS {
             return Ok(Output::error("Refused: too many calls."));
         }
+        if prompt.is_confined && !prompt.tool_names().contains(&call.name.as_str()) {
+            return Ok(Output::error(format!("Refused: your tools are: {}.", prompt.tool_names().join(", "))));
+        }
         let commit = || watcher.commit();
         let context = CallContext {
             run: run.run.id,
@@ -291,7 +312,8 @@ fn lift_markup(reply: &mut Reply, prompt: &Prompt, round: usize) -> bool {
     !reply.calls.is_empty() || !had_markup && !reply.text.is_empty()
 }
 
-fn conclude(text: String, reply: Reply, prompt: Prompt) -> Answer {
+fn conclude(mut text: String, reply: Reply, prompt: &Prompt, flaws: Vec<Flaw>) -> Answer {
+    let remarks: BTreeSet<_> = flaws.iter().filter_map(|flaw| flaw.mend(&mut text)).collect();
     let numbered = |number: usize| (Some(number), prompt.shelf[number - 1].passage.clone());
     let mut sources: Vec<_> = match reply.passages_read {
         Some(read) => prompt.briefed.iter().take(read).map(|at| (None, prompt.shelf[*at].passage.clone())).collect(),
@@ -312,14 +334,15 @@ fn conclude(text: String, reply: Reply, prompt: Prompt) -> Answer {
         reply.cut_short.then(|| say!("answer-cut-short")),
         reply.capped.map(|cause| say!("answer-capped", model = reply.model, cause = cause)),
     ];
-    let notes = notes.into_iter().flatten().collect();
+    let notes = notes.into_iter().flatten().chain(remarks).collect();
     Answer {
         text,
         sources,
         model: reply.model,
         by_starter: reply.passages_read.is_some(),
         notes,
-        provenance: prompt.provenance,
+        flaws,
+        provenance: prompt.provenance.clone(),
     }
 }
 

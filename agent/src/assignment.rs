@@ -6,7 +6,9 @@ use matins_store::{Audience, Person, Provenance};
 
 use crate::instructions::speaker;
 use crate::prompt::{labelled, sealed};
-use crate::{Prompt, Prompts, Recalled, Watcher};
+use crate::{Prompt, Prompts, Recalled, Rigour, Watcher};
+
+const MEMBER_OUTPUT: u64 = 8000;
 
 pub struct Assignment<'a> {
     pub person: &'a Person,
@@ -24,6 +26,9 @@ pub struct Assignment<'a> {
     pub now: Zoned,
     /// The model's, in tokens.
     pub window: usize,
+    pub rigour: Rigour,
+    /// A member of a team: it has no tools but its own, and less room to write.
+    pub is_member: bool,
 }
 
 /// For an answer that nobody watches being written.
@@ -57,6 +62,7 @@ impl Prompts {
                 assignment.instructions.trim()
             ),
             tools: assignment.tools,
+            most_output: assignment.is_member.then_some(MEMBER_OUTPUT),
             messages: vec![Said::User { text, images: Vec::new() }],
             brief: Brief { question: format!("{material}\n\n{words}").trim().to_owned(), passages: Vec::new() },
             ..Request::default()
@@ -64,14 +70,20 @@ impl Prompts {
         Prompt {
             role: assignment.role,
             request,
-            shelf: recalled,
+            shelf: recalled.clone(),
             briefed: Vec::new(),
             own_words: words.to_owned(),
-            places: matins_skills::places_in(words).collect(),
+            places: passages()
+                .filter(|it| it.source.starts_with("http"))
+                .map(|it| it.source.clone())
+                .chain(matins_skills::places_in(words))
+                .collect(),
             readers: readers.clone(),
             shortened,
             asked: None,
             window: Some(window),
+            rigour: assignment.rigour,
+            is_confined: assignment.is_member,
             provenance,
         }
     }

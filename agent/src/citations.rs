@@ -12,13 +12,33 @@ pub(crate) fn cited(text: &str, count: usize) -> BTreeSet<usize> {
 
 /// The numbers mean nothing in a later prompt, so a reply is remembered without those that it `used`.
 pub fn without_citations(text: &str, used: &[usize]) -> String {
-    let mut plain = text.to_owned();
-    for (span, _) in
-        markers(text).into_iter().rev().filter(|(_, numbers)| numbers.iter().all(|number| used.contains(number)))
-    {
-        plain.replace_range(text[..span.start].trim_end_matches(' ').len()..span.end, "");
+    renumbered(text, |number| Some(number).filter(|number| !used.contains(number)))
+}
+
+/// Those that stand for nothing. An index, a year, or a list of the text's own notes is no citation.
+pub(crate) fn unknown(text: &str, count: usize) -> BTreeSet<usize> {
+    let follows_a_space = |(span, _): &(Range<usize>, _)| text[..span.start].ends_with([' ', ']', '.']);
+    let has_note = |number: &usize| text.lines().any(|line| line.trim_start().starts_with(&format!("[{number}]")));
+    let numbers = markers(text)
+        .into_iter()
+        .filter(follows_a_space)
+        .filter(|(_, numbers)| numbers.len() == 1)
+        .flat_map(|(_, numbers)| numbers);
+    numbers.filter(|number| (count + 1..100).contains(number) && !has_note(number)).collect()
+}
+
+/// A number that is given no new one is taken out.
+pub(crate) fn renumbered(text: &str, new: impl Fn(usize) -> Option<usize>) -> String {
+    let mut changed = text.to_owned();
+    for (span, numbers) in markers(text).into_iter().rev() {
+        let kept: Vec<_> = numbers.iter().filter_map(|number| new(*number)).collect();
+        if kept.is_empty() {
+            changed.replace_range(text[..span.start].trim_end_matches(' ').len()..span.end, "");
+        } else if kept != numbers {
+            changed.replace_range(span, &format!("{kept:?}"));
+        }
     }
-    plain
+    changed
 }
 
 fn markers(text: &str) -> Vec<(Range<usize>, Vec<usize>)> {

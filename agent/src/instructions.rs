@@ -19,6 +19,10 @@ pub struct Prompts {
     pub(crate) recap: String,
     pub(crate) handoff: String,
     pub job: String,
+    pub news: String,
+    pub(crate) plan: String,
+    pub(crate) member: String,
+    pub(crate) report: String,
 }
 
 impl Prompts {
@@ -38,6 +42,10 @@ impl Prompts {
             recap: read!("recap.md"),
             handoff: read!("handoff.md"),
             job: read!("job.md"),
+            news: read!("news.md"),
+            plan: read!("plan.md"),
+            member: read!("member.md"),
+            report: read!("report.md"),
         })
     }
 

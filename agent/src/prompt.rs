@@ -10,9 +10,9 @@ use matins_store::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Prompts;
 use crate::instructions::speaker;
 use crate::transcript::{history_messages, render_content};
+use crate::{Prompts, Rigour};
 
 pub struct Question<'a> {
     pub person: &'a Person,
@@ -25,6 +25,8 @@ pub struct Question<'a> {
     /// From the last few turns, in case the question is still about them.
     pub earlier_images: Vec<Image>,
     pub summaries: &'a [Summary],
+    /// The lessons that apply, and the digest of their insights.
+    pub guidance: &'a [matins_store::Entry],
     pub history: &'a [Message],
     pub recalled: Vec<Recalled>,
     pub readers: &'a Audience,
@@ -61,6 +63,11 @@ pub struct Prompt {
     /// In tokens.
     #[serde(default)]
     pub(crate) window: Option<usize>,
+    #[serde(default)]
+    pub(crate) rigour: Rigour,
+    /// It may call only the tools that it lists.
+    #[serde(default)]
+    pub(crate) is_confined: bool,
     pub provenance: Provenance,
 }
 
@@ -89,6 +96,16 @@ impl Prompts {
         }
         let mut context = vec![format!("Now: {}\n{}", now.strftime("%A %Y-%m-%d %H:%M %Q"), sealed(&speaker(person)))];
         context.extend(self.sections(&own_words, passages(), provenance.origin).into_iter().map(str::to_owned));
+        for entry in question.guidance {
+            provenance.derive_from(Source::Entry(entry.id), &entry.provenance);
+            let is_lesson = entry.kind == matins_store::EntryKind::Lesson;
+            let lead = if is_lesson {
+                "A rule from their corrections:"
+            } else {
+                "Their recent patterns, to use only where they help:"
+            };
+            context.push(sealed(&format!("{lead} {}", entry.text)));
+        }
         context.extend((1..).zip(passages()).map(|(number, passage)| labelled(number, passage, now.time_zone())));
         context.extend(
             question.skill.as_ref().map(|skill| sealed(&format!("The person asks you to follow this.\n{skill}"))),
@@ -138,6 +155,8 @@ impl Prompts {
             places,
             asked: asked.last().map(|message| message.id),
             window: Some(window),
+            rigour: Rigour::Watched,
+            is_confined: false,
             readers: readers.clone(),
             shortened,
             provenance,
@@ -163,6 +182,8 @@ impl Prompts {
             shortened: false,
             asked: None,
             window: None,
+            rigour: Rigour::None,
+            is_confined: false,
             provenance,
         }
     }

@@ -70,8 +70,7 @@ impl Assistant {
             let task = match unreadable {
                 _ if at < stale => Task::Tell(say!("turn-offline", count = stale)),
                 _ if asks_to_stop(&content)
-                    && (at > stale
-                        || self.store.open_runs(&conversation).await?.iter().any(|run| may_stop(&sender, run))) =>
+                    && (at > stale || self.runs_at(&conversation).await?.iter().any(|run| may_stop(&sender, run))) =>
                 {
                     Task::Stop
                 }

@@ -36,8 +36,8 @@ impl Assistant {
     /// It goes where only the one who decides can read it: the run's own conversation if that is such a place.
     pub(crate) async fn park(&self, run: &Run, Ask { key, decider, blocks, choices }: Ask) -> Result<Parked> {
         let decider = self.person(Caller::Known(decider))?;
-        let own =
-            run.lane.clone().filter(|_| run.kind == crate::turn::KIND && run.provenance.audience == decider.alone());
+        let own = crate::teams::destination_of(run).or(run.lane.as_deref().filter(|_| run.kind == crate::turn::KIND));
+        let own = own.filter(|_| run.provenance.audience == decider.alone()).map(str::to_owned);
         let destination = own.or(decider.reach.clone()).filter(|address| !address.starts_with(terminal::SCHEME));
         let asking = Asking {
             key,

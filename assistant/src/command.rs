@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use matins_ops::{Order, Sheet};
-use matins_outbox::{Block, Question};
-use matins_store::{DecisionId, FactId, Standing};
+use matins_outbox::{Block, Letter, Question};
+use matins_store::{DecisionId, EntryKind, FactId, Origin, Standing};
 use matins_wiki::Change;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{Assistant, Caller, ChannelEdit, ProfileEdit};
+use matins_outbox::Kind;
 
 /// Buttons carry these as JSON, so one that is renamed stops working on messages that are already out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,6 +74,22 @@ pub enum Command {
         days: u32,
         by: matins_store::Grouping,
     },
+    Teams,
+    /// Where it was asked, if that is a conversation.
+    Team {
+        name: String,
+        request: String,
+        at: String,
+    },
+    Entries(EntryKind),
+    Entry(i64),
+    /// With its outcome.
+    Close(i64, String),
+    Insights,
+    News,
+    Today,
+    /// Of speaking first for that reason.
+    Less(String),
     #[serde(untagged)]
     Night(Order),
 }
@@ -81,7 +98,7 @@ pub enum Command {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub blocks: Vec<Block>,
-    pub chart: Option<matins_outbox::Chart>,
+    pub charts: Vec<matins_outbox::Chart>,
     /// What can be done next.
     pub actions: Vec<Action>,
     /// Nothing more happens until they are answered.
@@ -100,11 +117,17 @@ pub struct Action {
     pub command: Command,
 }
 
+impl Action {
+    pub fn button(&self) -> matins_outbox::Choice {
+        matins_outbox::Choice::new(&json!(self.command).to_string(), self.label.clone())
+    }
+}
+
 impl From<Sheet> for Report {
     fn from(Sheet { blocks, data, chart, orders, failure }: Sheet) -> Self {
         let actions =
             orders.into_iter().map(|(label, order)| Action { label, command: Command::Night(order) }).collect();
-        Self { blocks, data, chart, actions, failure, ..Self::default() }
+        Self { blocks, data, charts: Vec::from_iter(chart), actions, failure, ..Self::default() }
     }
 }
 
@@ -115,6 +138,24 @@ impl Report {
 
     pub(crate) fn of(blocks: Vec<Block>, data: Value) -> Self {
         Self { blocks, data, ..Self::default() }
+    }
+
+    pub(crate) fn say(&mut self, sentence: String) {
+        self.blocks.push(Block::Sentence(sentence));
+    }
+
+    pub(crate) fn quote(&mut self, words: String) {
+        self.blocks.push(Block::Quote(words));
+    }
+
+    pub(crate) fn text(&self) -> String {
+        self.blocks.iter().map(Block::plain).collect::<Vec<_>>().join("\n")
+    }
+
+    /// For when nobody has asked for it.
+    pub(crate) fn letter(&self) -> Letter {
+        let question = Some(Question { blocks: self.blocks.clone(), ..Question::default() });
+        Letter { question, buttons: self.actions.iter().map(Action::button).collect(), ..Letter::new(Kind::Notice, "") }
     }
 
     pub(crate) fn offer(&mut self, label: String, command: Command) {
@@ -171,6 +212,17 @@ impl Assistant {
                 }
                 Box::pin(self.ops.obey(person, order)).await.map(Report::from)
             }
+            Command::Teams => self.list_teams(person),
+            Command::Team { name, request, at } => {
+                self.start_team_at(person, &name, &request, &at, Origin::Household).await.map(Report::saying)
+            }
+            Command::Entries(kind) => self.list_entries(person, kind).await,
+            Command::Entry(id) => self.show_entry(person, id).await,
+            Command::Close(id, outcome) => self.close_entry(person, id, &outcome).await,
+            Command::Insights => self.await_report(person, crate::reports::Kind::Insights).await,
+            Command::News => self.await_report(person, crate::reports::Kind::News).await,
+            Command::Today => Ok(self.today(person).await),
+            Command::Less(reason) => self.speak_less(person, &reason).await,
             Command::Decide(id, choice) => self.decide(person, id, &choice).await,
         }
     }

@@ -64,6 +64,10 @@ impl Assistant {
             letter = self.store.letter_sent_as(message).await?;
         }
         let subject = self.store.run(letter.with_context(|| say!("control-unknown-reply"))?.envelope.subject).await?;
+        if subject.kind == crate::teams::KIND {
+            ensure!(control == Control::Stop && may_stop(&person, &subject), say!("control-not-yours"));
+            return self.engine.stop(subject.id).await;
+        }
         let (mut conversation, original) = (subject.lane.clone().unwrap_or_default(), TurnInput::of(&subject)?);
         let (destination, mut readers) = (destination.to_owned(), readers);
         // A new answer is made with the rights of whoever presses, so it must be to their own words.
@@ -111,6 +115,12 @@ impl Assistant {
         self.engine.enqueue(&run).await.map(drop)
     }
 
+    /// Its turns, and the teams that report there.
+    pub(crate) async fn runs_at(&self, conversation: &str) -> Result<Vec<Run>> {
+        let teams = self.store.open_runs(&format!("{}:{conversation}", crate::teams::KIND)).await?;
+        Ok([self.store.open_runs(conversation).await?, teams].concat())
+    }
+
     /// False if there was nothing to stop.
     pub(crate) async fn stop_runs(
         &self,
@@ -118,7 +128,7 @@ impl Assistant {
         conversation: &str,
         chosen: impl Fn(&Run) -> bool,
     ) -> Result<bool> {
-        let mut runs = self.store.open_runs(conversation).await?;
+        let mut runs = self.runs_at(conversation).await?;
         runs.retain(|run| may_stop(by, run) && chosen(run));
         // Last first, so that none can start in the place of one that has just been stopped.
         for run in runs.iter().rev() {

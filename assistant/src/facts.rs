@@ -213,10 +213,18 @@ impl Assistant {
             self.store.all_summaries().await?.into_iter().filter(|it| it.provenance.audience == person.alone());
         let summaries: Value =
             summaries.map(|it| json!({ "conversation": it.conversation, "text": it.text })).collect();
+        let entries: Value = self
+            .store
+            .all_entries()
+            .await?
+            .iter()
+            .filter(|it| it.person == person.id)
+            .map(crate::entries::data)
+            .collect();
         let facts: Value = self.store.facts(Facts::Of(person.id)).await?.iter().map(data).collect();
         let data = json!({
             "name": person.name, "role": person.role, "profile": person.profile,
-            "facts": facts, "messages": messages, "summaries": summaries, "pages": pages,
+            "facts": facts, "messages": messages, "summaries": summaries, "pages": pages, "entries": entries,
         });
         Ok(Report {
             file: Some("matins-memory.json".to_owned()),

@@ -93,7 +93,8 @@ impl Assistant {
         let needle = plan.needle.clone();
         plan.files.extend(self.kit.files_holding(&person.alone(), move |text| needle.is_in(text)).await?);
         plan.is_elsewhere |= person.profile.address.as_ref().is_some_and(|address| plan.needle.is_in(address));
-        let records = self.ops.holdings(person, &|text| plan.needle.is_in(text)).await?;
+        let records =
+            self.ops.holdings(person, &|text, provenance| plan.reaches(text, provenance, &person.alone())).await?;
         plan.files.extend(records.files.iter().cloned());
         Ok((plan, records))
     }

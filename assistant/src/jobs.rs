@@ -17,6 +17,7 @@ use matins_scheduler::{Outcome, Runner, Running};
 use matins_store::{Audience, Millis, Origin, Person, SlotState};
 
 use crate::learning::Work;
+use crate::teams::Sitting;
 use crate::{Assistant, Caller, Link};
 
 /// Just after a start, for Discord to say what a channel is.
@@ -47,7 +48,7 @@ impl Runner for JobRunner {
         assistant.offer_raises(None).await?;
         match ending {
             Ok(ending) => {
-                if matches!(shift.job.action, Action::Prompt(_)) {
+                if matches!(shift.job.action, Action::Prompt(_) | Action::Team(..)) {
                     assistant.withdraw_approvals(Some(running.run.id)).await?;
                     assistant.agent.settle_calls(running).await?;
                 }
@@ -92,8 +93,29 @@ impl Assistant {
                     let letter = Some(Letter::new(Kind::Notice, ""));
                     Ok(Ending { provenance: Some(reminder.provenance.clone()), ..Ending::ran(String::new(), letter) })
                 }
+                Action::Task(Task::BoardMeeting) => {
+                    self.board_meeting(running, &person, &job.subject().to_string()).await?
+                }
+                Action::Team(name, request) => {
+                    let (input, mut provenance) =
+                        shift.input(&self.readers_at(job.to.as_deref(), &person).await).await?;
+                    if !checked.is_empty() {
+                        provenance.origin = Origin::Outside;
+                    }
+                    let (request, agent) = (format!("{request}\n\n{input}\n\n{checked}"), job.subject().to_string());
+                    let sitting = Sitting {
+                        running,
+                        person: &person,
+                        name,
+                        request: request.trim(),
+                        provenance,
+                        envelope: None,
+                        agent: Some(&agent),
+                    };
+                    self.hold_sitting(sitting).await?.ending()
+                }
                 Action::Task(task) => {
-                    Ok(self.do_task(*task, &person).await.unwrap_or_else(|error| failed(format!("{error:#}"))))
+                    Ok(self.do_task(*task, running, &person).await.unwrap_or_else(|error| failed(format!("{error:#}"))))
                 }
                 Action::Prompt(words) => self.answer_prompt(shift, running, &person, words, &checked).await?,
             })
@@ -160,6 +182,8 @@ impl Assistant {
                     tools: self.agent.tools.specs(person).await?,
                     now: Timestamp::now().to_zoned(zone.clone()),
                     window: self.agent.models.window(role, None).await,
+                    rigour: matins_agent::Rigour::Unattended,
+                    is_member: false,
                 });
                 running.finish(STEP, &prompt, &prompt.provenance).await.map(|()| prompt)?
             }
@@ -178,7 +202,7 @@ impl Assistant {
         })
     }
 
-    async fn do_task(&self, task: Task, owner: &Person) -> Result<Ending> {
+    async fn do_task(&self, task: Task, running: &Running, owner: &Person) -> Result<Ending> {
         let sheet = match task {
             Task::WikiSynthesis => return self.work_on_wiki(Work::Synthesise, owner).await,
             Task::WikiLint => return self.work_on_wiki(Work::Lint, owner).await,
@@ -192,6 +216,10 @@ impl Assistant {
                 return Ok(Ending::ran(sheet.text(), self.ops.has_routes().then(|| sheet.letter())));
             }
             Task::HealthCheck | Task::SelfTest => self.ops.health_check(task == Task::SelfTest).await?,
+            Task::Insights => return self.reflect_for_everyone().await,
+            Task::News => return self.news_job(running, owner).await,
+            Task::SpeakFirst => return self.speak_first().await,
+            Task::BoardMeeting => anyhow::bail!("the board may wait for an approval, so it is no plain task"),
             Task::Backup => self.ops.back_up().await?,
             Task::Retention => self.ops.retire().await?,
         };

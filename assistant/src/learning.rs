@@ -166,7 +166,11 @@ impl Assistant {
     async fn carry_out(&self, running: &Running, person: &Person, work: Work) -> Result<()> {
         let working = Working { run: running, person };
         match work {
-            Work::Learn(conversation) => self.wiki.learn(working, &conversation).await?,
+            Work::Learn(conversation) => {
+                for lesson in self.wiki.learn(working, &conversation).await? {
+                    self.announce(&lesson).await?;
+                }
+            }
             Work::Review => self.wiki.review_new(working).await?,
             Work::Lint => self.wiki.review_all(working).await?,
             Work::Synthesise => return self.wiki.synthesise(working).await,

@@ -6,30 +6,41 @@ mod actions;
 mod admit;
 mod amend;
 mod approvals;
+mod board;
 mod calls;
 mod channels;
 mod command;
 mod controls;
+mod entries;
+mod evidence;
 mod eyes;
 mod facts;
 mod forget;
 mod guesses;
 mod healing;
+mod insights;
 mod jobs;
 mod learning;
 mod memory;
+mod mistakes;
+mod news;
 mod night_tools;
+mod nudges;
 mod pages;
 mod pairing;
 mod people;
 mod profile;
 mod questions;
 mod reload;
+mod reports;
 mod request;
 mod restored;
 mod skills;
 mod status;
+mod team_tool;
+mod teams;
 mod terminal;
+mod today;
 mod tools;
 mod turn;
 mod usage;
@@ -62,7 +73,7 @@ pub use matins_ops::{Check, Examiner, JobDraft, Key, Order, finish_restoring, re
 pub use matins_outbox::{Block, Chart, Citation, Kind, Letter, Question};
 pub use matins_rag::{Depth, ImportReport, IndexReport};
 pub use matins_skills::{OVERRIDE, REJECT, serve as serve_mcp};
-pub use matins_store::{DecisionId, FactId, Grouping, PassageKind, Receipt, Standing};
+pub use matins_store::{DecisionId, EntryKind, FactId, Grouping, PassageKind, Receipt, Standing};
 pub use memory::{Found, Indexing, excerpt, source_label};
 pub use pairing::Applicant;
 pub use people::{Caller, role_named};
@@ -95,6 +106,7 @@ pub struct Assistant {
     /// Nothing that was sent before this is answered.
     restored_at: Live<Millis>,
     calls: calls::Callers,
+    reporting: reports::Waiters,
     turns: turn::LiveTurns,
     listeners: Arc<terminal::Listeners>,
     background: learning::Background,
@@ -129,11 +141,15 @@ impl Assistant {
         let assistant = Arc::new_cyclic(|assistant| Self {
             agent: Agent {
                 models,
-                tools: Toolbox::new(kit.clone(), [tools::all(assistant), night_tools::all(assistant)].concat()),
+                tools: Toolbox::new(
+                    kit.clone(),
+                    [tools::all(assistant), night_tools::all(assistant), team_tool::tools(assistant)].concat(),
+                ),
                 store: store.clone(),
             },
             kit,
             calls: calls::Callers::default(),
+            reporting: reports::Waiters::default(),
             config: live,
             prompts: Live::new(prompts),
             people: Live::new(people),
@@ -180,6 +196,8 @@ impl Assistant {
             Arc::new(learning::LearningRunner(self.clone())),
             Arc::new(calls::CallRunner(self.clone())),
             Arc::new(jobs::JobRunner(self.clone())),
+            Arc::new(teams::TeamRunner(self.clone())),
+            Arc::new(reports::ReportRunner(self.clone())),
             Arc::new(healing::DiagnosisRunner(self.clone())),
             Arc::new(matins_ops::AlertRunner(self.ops.clone())),
         ]);
@@ -189,6 +207,7 @@ impl Assistant {
         if serving {
             chores.spawn(async move { learning.learn_when_quiet().await });
             chores.spawn(self.ops.clone().work());
+            self.engine.open_lanes(teams::KIND);
         }
         tokio::select! {
             () = runs => {}

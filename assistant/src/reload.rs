@@ -59,11 +59,11 @@ impl Assistant {
     }
 
     /// For a start with other settings than those in the files.
-pub async fn reread_settings(&self) {
-self.reloading.seen.lock().await.clear();
-}
+    pub async fn reread_settings(&self) {
+        self.reloading.seen.lock().await.clear();
+    }
 
-/// Says so if some of it has to wait for a restart.
+    /// Says so if some of it has to wait for a restart.
     fn reload(&self, home: Home) -> Result<Option<String>> {
         let config = Config::load(home)?;
         let prompts = Prompts::load(&config)?;
@@ -71,7 +71,7 @@ self.reloading.seen.lock().await.clear();
         self.agent.models.reconfigure(&config)?;
         let waits = config.settings.embedder != self.config.get().settings.embedder;
         let _ = config.keep_as_good();
-self.prompts.set(prompts);
+        self.prompts.set(prompts);
         self.config.set(config);
         Ok(waits.then(|| say!("settings-need-restart")))
     }

@@ -21,6 +21,10 @@ pub enum Request {
     Clear {
         conversation: String,
     },
+    Team {
+        name: String,
+        request: String,
+    },
     Search {
         query: String,
         limit: usize,
@@ -121,6 +125,7 @@ impl Assistant {
             Request::Ask { conversation, text } => {
                 Response::Letter(self.ask(caller, &conversation, &text, report).await?)
             }
+            Request::Team { name, request } => Response::Letter(self.ask_team(caller, &name, &request, report).await?),
             Request::Clear { conversation } => {
                 Response::Sentence(self.clear(caller, &terminal::address(&conversation), true).await?)
             }

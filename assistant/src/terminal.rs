@@ -16,7 +16,6 @@ use crate::questions::question_of;
 use crate::request::Reporter;
 use crate::{Assistant, Caller, Incoming, Progress};
 
-use crate::turn::TurnInput;
 use crate::{DecisionId, OVERRIDE, Response};
 
 const CALL_TIME: Duration = Duration::from_secs(10);
@@ -75,7 +74,7 @@ impl Assistant {
             Some(parent) => Some(self.store.run(parent).await?).filter(|run| run.outcome.is_none()),
             None => None,
         };
-        let destination = turn.as_ref().and_then(|turn| TurnInput::of(turn).ok()).map(|input| input.destination);
+        let destination = turn.as_ref().and_then(|turn| turn.input["destination"].as_str()).map(str::to_owned);
         let Some(destination) = destination.filter(|destination| destination.starts_with(SCHEME)) else {
             let decided = self.give_answer(&decision, &answer).await?;
             // One that has no conversation goes on in this very process, which must not end before it.
@@ -84,6 +83,7 @@ impl Assistant {
             }
             return Ok(Response::Report(decided));
         };
+        self.engine.open_lanes(crate::teams::KIND);
         let mut waiting = Waiting::at(self, destination);
         self.give_answer(&decision, &answer).await?;
         waiting.runs.extend(parent);
@@ -91,7 +91,7 @@ impl Assistant {
     }
 
     /// Until the turn ends, or parks on a question other than the one that was just `answered`.
-    async fn follow(
+    pub(crate) async fn follow(
         &self,
         mut waiting: Waiting<'_>,
         answered: Option<DecisionId>,
@@ -117,16 +117,16 @@ impl Assistant {
 }
 
 /// Stops the turn if the asker leaves before it ends.
-struct Waiting<'a> {
+pub(crate) struct Waiting<'a> {
     listeners: &'a Listeners,
     engine: Arc<Engine>,
     destination: String,
-    runs: Vec<RunId>,
+    pub runs: Vec<RunId>,
     letters: watch::Receiver<Option<Letter>>,
 }
 
 impl<'a> Waiting<'a> {
-    fn at(assistant: &'a Assistant, destination: String) -> Self {
+    pub fn at(assistant: &'a Assistant, destination: String) -> Self {
         let (sender, letters) = watch::channel(None);
         assistant.listeners.all().insert(destination.clone(), sender);
         Self {
@@ -153,6 +153,10 @@ impl Drop for Waiting<'_> {
 pub(crate) struct Listeners(Mutex<HashMap<String, watch::Sender<Option<Letter>>>>);
 
 impl Listeners {
+    pub(crate) fn has(&self, destination: &str) -> bool {
+        self.all().contains_key(destination)
+    }
+
     fn all(&self) -> MutexGuard<'_, HashMap<String, watch::Sender<Option<Letter>>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

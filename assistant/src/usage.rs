@@ -39,7 +39,7 @@ impl Assistant {
             lines.extend([Block::Sentence(heading)].into_iter().chain(usage(by).await?.iter().map(line)));
         }
         lines.extend(self.agent.models.budget.standing_lines().await?.into_iter().map(Block::Sentence));
-        Ok(Report { chart: Some(self.usage_chart(&each_day, days)), ..Report::of(lines, data) })
+        Ok(Report { charts: vec![self.usage_chart(&each_day, days)], ..Report::of(lines, data) })
     }
 
     /// Of tokens, if nothing has cost money.

@@ -62,8 +62,8 @@ pub(crate) async fn pressed(bot: Arc<Bot>, context: Context, click: ComponentInt
         Ok(command) => {
             let shown = match command {
                 _ if is_ephemeral => Shown::InPlace,
-                Command::Night(_) => Shown::AsReply,
-                _ => Shown::OnFailure,
+                Command::Decide(..) => Shown::OnFailure,
+                _ => Shown::AsReply,
             };
             responder.answer(shown, bot.assistant.command(bot.caller(click.user.id), command)).await;
         }

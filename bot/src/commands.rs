@@ -63,14 +63,15 @@ static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
         (stop(), say!("command-stop"), Vec::new()),
         (usage(), say!("command-usage"), Vec::new()),
     ];
-    let commands =
-        described.into_iter().chain(crate::night::commands()).map(|(mut command, description, arguments)| {
+    let commands = described.into_iter().chain(crate::night::commands()).chain(crate::advice::commands()).map(
+        |(mut command, description, arguments)| {
             command.description = Some(description.into());
             for (parameter, description) in command.parameters.iter_mut().zip(arguments) {
                 parameter.description = Some(description.into());
             }
             command
-        });
+        },
+    );
     FrameworkOptions {
         commands: commands.collect(),
         on_error: |error| Box::pin(report(error)),

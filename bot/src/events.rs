@@ -25,6 +25,9 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
                 updated.channel_id
             }
             Event::MessageDelete(deleted) => deleted.channel_id,
+            Event::ReactionAdd(added) if added.reaction.emoji.to_string().starts_with('👎') => {
+                added.reaction.channel_id
+            }
             Event::MessageDeleteBulk(deleted) => deleted.channel_id,
             Event::ChannelDelete(deleted) => deleted.channel.id,
             Event::ThreadDelete(deleted) => deleted.thread.id,
@@ -92,6 +95,10 @@ async fn message_event(bot: &Bot, event: Event) -> Result<()> {
         }
         Event::MessageDelete(deleted) => {
             bot.assistant.deleted(&address(deleted.channel_id), &deleted.message_id.to_string()).await?
+        }
+        Event::ReactionAdd(added) => {
+            let caller = added.reaction.user_id.map_or(Caller::Stranger, |user| bot.caller(user));
+            bot.assistant.disliked(caller, &added.reaction.message_id.to_string()).await?;
         }
         Event::MessageDeleteBulk(deleted) => {
             for id in deleted.ids {

@@ -1,5 +1,6 @@
 //! Discord. The only crate that sees gateway events; it never knows SQL or a prompt.
 
+mod advice;
 mod alert;
 mod buttons;
 mod catch_up;

@@ -65,17 +65,17 @@ impl Responder<'_> {
             Err(error) => render::views(&Report::saying(error.to_string())),
         };
         // An upload can take longer than a first response may.
-        let has_files = views.iter().any(|view| view.file.is_some());
+        let has_files = views.iter().any(|view| !view.files.is_empty());
         let must_defer = !is_deferred && (views.is_empty() || has_files);
         if must_defer {
             self.defer(shown).await?;
         }
-        for (at, View { mut body, file }) in views.into_iter().enumerate() {
+        for (at, View { mut body, files }) in views.into_iter().enumerate() {
             let replaces = at == 0 && in_place;
             if !replaces {
                 body["flags"] = (body["flags"].as_u64().unwrap_or_default() | EPHEMERAL).into();
             }
-            let files = file.into_iter().collect();
+
             match (at == 0 && !is_deferred && !must_defer, replaces) {
                 (true, _) => self.callback(if replaces { UPDATE } else { REPLY }, body).await?,
                 (false, true) => drop(self.http.edit_original_interaction_response(self.token, &body, files).await?),

@@ -13,7 +13,7 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
-use serenity::all::ChannelId;
+use serenity::all::{ChannelId, ChannelType};
 
 use crate::channels::is_thread;
 use crate::history::{PAGE, history};
@@ -22,6 +22,7 @@ use crate::{Bot, channel_at, render};
 
 /// Discord allows about five edits in five seconds.
 const BETWEEN_DRAFTS: Duration = Duration::from_millis(1200);
+const PUBLIC_THREAD: u8 = 11;
 const PAGES_SEARCHED: usize = 50;
 
 const UNKNOWN_CHANNEL: u32 = 10_003;
@@ -126,6 +127,20 @@ impl Route for DiscordRoute {
             );
         }
         found.first().filter(|_| found.len() == 1).map(|id| crate::address(*id))
+    }
+
+    async fn open_thread(&self, destination: &str, title: &str) -> Option<String> {
+        let (bot, id) = (&self.0, channel_at(destination).ok()?);
+        bot.cached_channel(id).filter(|channel| channel.kind == ChannelType::Text)?;
+        let Created { id } = bot
+            .rest
+            .post(&format!("/channels/{id}/threads"), &json!({ "name": title, "type": PUBLIC_THREAD }))
+            .await
+            .ok()?;
+        // From here on, what is written there is for Matins.
+        let thread: ChannelId = id.parse().ok()?;
+        let _ = bot.marks.set_joined(thread, thread.get()).await;
+        Some(crate::address(thread))
     }
 
     fn render(&self, letter: &Letter) -> Vec<Piece> {

@@ -66,3 +66,11 @@ pub(crate) async fn watch_actions(_: Context<'_>, typed: &str) -> Offer {
 pub(crate) async fn watch_kinds(_: Context<'_>, typed: &str) -> Offer {
     matching("http tcp process unit user_unit container command disk memory certificate file".split(' '), typed)
 }
+
+pub(crate) async fn teams(context: Context<'_>, typed: &str) -> Offer {
+    matching(context.data().assistant.team_names(caller(context)), typed)
+}
+
+pub(crate) async fn lists(_: Context<'_>, typed: &str) -> Offer {
+    matching(["reports", "decisions", "proposals", "forecasts"], typed)
+}

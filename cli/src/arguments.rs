@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use matins_assistant::{Grouping, USAGE_DAYS};
 
+use crate::subcommands::Listed;
+
 pub use crate::subcommands::*;
 
 pub const WORKER: &str = "serve-worker";
@@ -65,6 +67,12 @@ pub enum ClientCommand {
         #[arg(allow_negative_numbers = true)]
         text: Vec<String>,
     },
+    /// Hand a request to a team, or list the teams
+    Team {
+        name: Option<String>,
+        #[arg(allow_negative_numbers = true)]
+        text: Vec<String>,
+    },
     /// Have a conversation
     Chat,
     /// Index files and folders, and keep them current while serving
@@ -121,6 +129,24 @@ pub enum ClientCommand {
 /// Those whose result is a report.
 #[derive(Subcommand)]
 pub enum ReportCommand {
+    /// Show what has changed in what you talk about
+    Insights,
+    /// Show the news from your feeds
+    News,
+    /// Show what is due, waiting or broken
+    Today,
+    /// List what has been promised, or close one with: done ID, drop ID
+    Commitments(Listed),
+    /// List the rules learned from mistakes, or drop one with: undo ID
+    Lessons(Listed),
+    /// List forecasts and their score, or resolve one with: yes ID, no ID, drop ID
+    Forecasts(Listed),
+    /// List the board's decisions, or close one with: done ID, drop ID
+    Decisions(Listed),
+    /// List proposed action items, or close one with: done ID, drop ID
+    Proposals(Listed),
+    /// List the reports of teams and the board, or print one with: show ID
+    Reports(Listed),
     /// Keep a private fact
     Remember {
         /// What to remember

@@ -27,7 +27,15 @@ const EXCERPT: usize = 300;
 pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Result<()> {
     let report = async |command, asking| reports::run(session, command, asking, json).await;
     let request = match command {
-        ClientCommand::Ask { text } => return ask(session, text.join(" "), json).await,
+        ClientCommand::Ask { text } => {
+            return Screen::new(json).ask(session, &chat::new_conversation(), or_piped(text.join(" "))?).await;
+        }
+        ClientCommand::Team { name: None, .. } => return report(Command::Teams, Asking::List).await,
+        ClientCommand::Team { name: Some(name), text } => {
+            return Screen::new(json)
+                .converse(session, Request::Team { name, request: or_piped(text.join(" "))? })
+                .await;
+        }
         ClientCommand::Chat => return chat::run(session, json).await,
         ClientCommand::Search { query, limit, deep } => {
             let depth = if deep { Depth::Deep } else { Depth::Quick };
@@ -81,13 +89,14 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
     }
 }
 
-async fn ask(session: &Session, mut text: String, json: bool) -> Result<()> {
-    if text == "-" || text.is_empty() && !stdin().is_terminal() {
-        let mut bytes = Vec::new();
-        stdin().take(LONGEST_INPUT).read_to_end(&mut bytes)?;
-        text = matins_host::decode_text(&bytes);
+/// Standard input, if the text is a dash or is left out.
+fn or_piped(text: String) -> Result<String> {
+    if text != "-" && (!text.is_empty() || stdin().is_terminal()) {
+        return Ok(text);
     }
-    Screen::new(json).ask(session, &chat::new_conversation(), text).await
+    let mut bytes = Vec::new();
+    stdin().take(LONGEST_INPUT).read_to_end(&mut bytes)?;
+    Ok(matins_host::decode_text(&bytes))
 }
 
 async fn search(session: &Session, query: String, request: &dyn Fn(String) -> Request, json: bool) -> Result<()> {

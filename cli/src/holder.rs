@@ -1,32 +1,28 @@
 //! The one process that holds the data folder, and answers every command through its socket.
 
-
 use std::fs::{File, TryLockError};
-use std::path::{Path};
-use std::sync::{Arc};
+use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use matins_assistant::{Assistant, Caller, Response};
 use matins_config::{Config, Home, say};
-use matins_reader::{Reader};
+use matins_reader::Reader;
 use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::{mpsc};
+use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
-use tokio_util::sync::{CancellationToken};
+use tokio_util::sync::CancellationToken;
 
-use crate::{socket};
-use crate::arguments::{Command, READ_WORKER};
+use crate::arguments::READ_WORKER;
+use crate::socket;
 use crate::socket::{Call, Reply};
-
-
-
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-Command,
-Serve,
-/// After a restart that nobody asked for, so a bad edit must not keep it from starting.
-ServeAgain,
+    Command,
+    Serve,
+    /// After a restart that nobody asked for, so a bad edit must not keep it from starting.
+    ServeAgain,
 }
 
 pub struct Holder {
@@ -39,25 +35,25 @@ pub struct Holder {
 impl Holder {
     /// `None` if another process holds the folder. One that is not `serving` hands it over when asked.
     pub async fn try_start(home: &Home, purpose: Purpose) -> Result<Option<Self>> {
-let serving = purpose != Purpose::Command;
+        let serving = purpose != Purpose::Command;
         let unusable = || say!("home-unusable", path = home.path().display());
         let Some(lock) = try_lock(&home.lock()).with_context(unusable)? else { return Ok(None) };
         matins_assistant::finish_restoring(home)?;
         let config = match Config::load(home.clone()) {
-Err(error) if purpose == Purpose::ServeAgain => Config::last_good(home.clone()).map_err(|_| error)?,
-config => config?,
-};
+            Err(error) if purpose == Purpose::ServeAgain => Config::last_good(home.clone()).map_err(|_| error)?,
+            config => config?,
+        };
         let listener = socket::listen(home).with_context(unusable)?;
         let (assistant, leave) = (
             Assistant::open(&config, reader()?, Arc::new(matins_bot::DiscordExaminer), serving).await?,
             CancellationToken::new(),
         );
         match purpose {
-Purpose::Command => {}
-Purpose::Serve => drop(config.keep_as_good()),
-Purpose::ServeAgain => assistant.reread_settings().await,
-}
-let task = tokio::spawn(hold(lock, listener, assistant.clone(), serving, leave.clone()));
+            Purpose::Command => {}
+            Purpose::Serve => drop(config.keep_as_good()),
+            Purpose::ServeAgain => assistant.reread_settings().await,
+        }
+        let task = tokio::spawn(hold(lock, listener, assistant.clone(), serving, leave.clone()));
         Ok(Some(Self { assistant, config, leave, task }))
     }
 

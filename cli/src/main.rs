@@ -83,8 +83,12 @@ fn start(Arguments { command, json }: Arguments) -> Result<ExitCode> {
             logging::to_standard_error("error");
             let session = Session::new(home);
             // A turn is stopped in good order, so that what its tools have done can be undone.
-            let has_turn =
-                matches!(command, arguments::ClientCommand::Ask { .. } | arguments::ClientCommand::Approvals { .. });
+            let has_turn = matches!(
+                command,
+                arguments::ClientCommand::Ask { .. }
+                    | arguments::ClientCommand::Team { .. }
+                    | arguments::ClientCommand::Approvals { .. }
+            );
             let result = tokio::select! {
             result = commands::run(&session, command, json) => result,
             _ = session.interrupted(), if has_turn => Err(anyhow::anyhow!(matins_config::say!("turn-stopped"))),

@@ -120,6 +120,9 @@ pub struct NewJob {
     /// What to ask the model
     #[arg(long)]
     prompt: Option<String>,
+    /// A team, whose request is --prompt
+    #[arg(long)]
+    team: Option<String>,
     /// A built-in task
     #[arg(long)]
     task: Option<String>,

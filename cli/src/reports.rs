@@ -1,19 +1,18 @@
 //! The subcommands whose result is a report.
 
-use anyhow::{Result, bail};
-use matins_assistant::{Block, Command, FactId, Report, Request, Response, role_named};
-use matins_config::say;
-
-use crate::arguments::{Memory, People, Wiki};
-use crate::questions::{self, Asking};
-use crate::screen::{Screen, print_json, print_line};
-use crate::session::Session;
-
 use std::io::{IsTerminal, stdin};
 
-use matins_assistant::{Chart, ProfileEdit, Receipt};
+use anyhow::{Result, bail};
+use matins_assistant::{Block, Chart, Command, FactId, ProfileEdit, Receipt, Report, Request, Response, role_named};
+use matins_config::say;
+use matins_store::EntryKind;
 
-use crate::arguments::{Ledger, ReportCommand, Skills};
+use crate::arguments::{Ledger, Memory, People, ReportCommand, Skills, Wiki};
+use crate::questions;
+use crate::questions::Asking;
+use crate::screen::{Screen, print_json, print_line};
+use crate::session::Session;
+use crate::subcommands::Listed;
 
 const BAR_WIDTH: f64 = 40.0;
 
@@ -22,7 +21,7 @@ pub async fn run(session: &Session, command: Command, asking: Asking, json: bool
     if !json && report.file.is_none() && !report.blocks.is_empty() {
         print_line(&text(&report.blocks))?;
     }
-    report.chart.iter().filter(|_| !json).try_for_each(|chart| print_line(&bars(chart)))?;
+    report.charts.iter().filter(|_| !json).try_for_each(|chart| print_line(&bars(chart)))?;
     let mut declined = None;
     for question in &report.questions {
         match questions::put(session, question, asking, json).await {
@@ -47,6 +46,7 @@ pub async fn request(session: &Session, command: Command) -> Result<Report> {
 pub fn text(blocks: &[Block]) -> String {
     let line = |block: &Block| match block {
         Block::Sentence(text) | Block::Page(text) => text.trim_end().to_owned(),
+        Block::Link { .. } => block.plain(),
         Block::Quote(words) => format!("  {words}"),
         Block::Code(code) => code.lines().map(|line| format!("  │ {line}")).collect::<Vec<_>>().join("\n"),
     };
@@ -57,6 +57,15 @@ pub fn command(command: ReportCommand) -> Result<(Command, Asking)> {
     let listing = |command| (command, Asking::List);
     Ok(match command {
         ReportCommand::Remember { text, share } => listing(Command::Remember { text: text.join(" "), share }),
+        ReportCommand::Insights => listing(Command::Insights),
+        ReportCommand::News => listing(Command::News),
+        ReportCommand::Today => listing(Command::Today),
+        ReportCommand::Commitments(listed) => listing(entries(EntryKind::Commitment, listed)),
+        ReportCommand::Lessons(listed) => listing(entries(EntryKind::Lesson, listed)),
+        ReportCommand::Forecasts(listed) => listing(entries(EntryKind::Forecast, listed)),
+        ReportCommand::Decisions(listed) => listing(entries(EntryKind::Decision, listed)),
+        ReportCommand::Proposals(listed) => listing(entries(EntryKind::Proposal, listed)),
+        ReportCommand::Reports(listed) => listing(entries(EntryKind::Report, listed)),
         ReportCommand::Memory { action } => listing(memory(action)),
         ReportCommand::Forget { text, fact, yes } => {
             (fact.map_or(Command::Forget(text.join(" ")), |id| Command::ForgetFact(FactId(id))), Asking::unless(yes))
@@ -74,6 +83,14 @@ pub fn command(command: ReportCommand) -> Result<(Command, Asking)> {
         ReportCommand::Skills { action, .. } => listing(skills(action)),
         ReportCommand::Usage { days, by } => listing(Command::Usage { days, by }),
     })
+}
+
+fn entries(kind: EntryKind, Listed { action, id }: Listed) -> Command {
+    match action.zip(id) {
+        None => Command::Entries(kind),
+        Some((action, id)) if action == "show" => Command::Entry(id),
+        Some((outcome, id)) => Command::Close(id, outcome),
+    }
 }
 
 fn memory(action: Option<Memory>) -> Command {

@@ -1,20 +1,16 @@
 //! Holds the data folder for good, and serves Discord from it.
 
+use std::future::pending;
 
-use std::future::{pending};
-
-use anyhow::{Result};
-use matins_assistant::{Response};
+use anyhow::Result;
+use matins_assistant::Response;
 use matins_config::{Home, say};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::{chat};
+use crate::chat;
 use crate::holder::{Holder, Purpose};
 use crate::session::{Session, Waiting, try_call};
-use crate::socket::{Call};
-
-
-
+use crate::socket::Call;
 
 pub async fn until_signalled(holder: Holder) -> Result<()> {
     let home = &holder.config.home;

@@ -1,19 +1,15 @@
 //! A command's way to the assistant: through whichever process holds the data folder, which may become this one.
 
-
-use std::time::{Duration};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use matins_assistant::{Progress, Request, Response};
 use matins_config::{Home, say};
-use tokio::sync::{Mutex};
+use tokio::sync::Mutex;
 
-use crate::{socket};
 use crate::holder::{Holder, Purpose};
+use crate::socket;
 use crate::socket::{Call, Reply};
-
-
-
 
 const RETRY: Duration = Duration::from_millis(10);
 const RETRIES_IN_SILENCE: u32 = 300;

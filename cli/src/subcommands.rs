@@ -119,3 +119,11 @@ pub enum Skills {
     /// Remove one that was added, or make one of your own inert
     Remove { name: String },
 }
+
+#[derive(clap::Args)]
+pub struct Listed {
+    /// show, or how it has ended
+    #[arg(requires = "id")]
+    pub action: Option<String>,
+    pub id: Option<i64>,
+}

@@ -99,9 +99,9 @@ impl Supervisor {
             self.starts.save(&self.home);
             let (child, line) = worker.insert(start(cause.as_deref())?);
             let (mut failure, status) = self.watch(child, line).await?;
-if status.and_then(|status| status.code()) == Some(FAULT) && Config::load(self.home.clone()).is_err() {
-failure = say!("worker-bad-settings");
-}
+            if status.and_then(|status| status.code()) == Some(FAULT) && Config::load(self.home.clone()).is_err() {
+                failure = say!("worker-bad-settings");
+            }
             self.starts.note_failure(Millis::now());
             self.starts.save(&self.home);
             let is_fatal = cause.is_none() && status.and_then(|status| status.code()) == Some(FAULT);

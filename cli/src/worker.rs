@@ -1,21 +1,18 @@
 //! The process that serves under the supervisor. Its standard input is their line to each other.
 
-
 use std::io::{Read, Write};
-use std::os::fd::{AsFd};
-use std::os::unix::net::{UnixStream};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration};
+use std::time::Duration;
 
-use anyhow::{Result};
+use anyhow::Result;
 use matins_assistant::{Assistant, Link};
-use matins_config::{Home};
+use matins_config::Home;
 use serde::{Deserialize, Serialize};
-use serde_json::{json};
+use serde_json::json;
 
-use crate::holder::{Purpose};
-
-
+use crate::holder::Purpose;
 
 pub const BETWEEN_BEATS: Duration = Duration::from_secs(1);
 
@@ -49,7 +46,8 @@ pub async fn work(home: Home, after: Option<String>) -> Result<()> {
             tokio::time::sleep(BETWEEN_BEATS).await;
         }
     });
-    let holder = crate::serve::take_over(&home, if after.is_some() { Purpose::ServeAgain } else { Purpose::Serve }).await?;
+    let holder =
+        crate::serve::take_over(&home, if after.is_some() { Purpose::ServeAgain } else { Purpose::Serve }).await?;
     opened.get_or_init(|| holder.assistant.clone());
     if let Some(cause) = after
         && let Err(error) = holder.assistant.note_restart(&cause).await

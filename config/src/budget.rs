@@ -67,6 +67,8 @@ pub enum RunKind {
     Indexing,
     Job,
     Diagnosis,
+    Team,
+    Report,
 }
 
 impl RunKind {

@@ -116,5 +116,11 @@ impl Home {
         self.0.join("supervisor.lock")
     }
 
-pub fn good_settings(&self) -> PathBuf { self.0.join(".last-good-settings") }
+    pub fn good_settings(&self) -> PathBuf {
+        self.0.join(".last-good-settings")
+    }
+
+    pub fn teams(&self) -> PathBuf {
+        self.0.join("teams")
+    }
 }

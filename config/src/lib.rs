@@ -3,6 +3,7 @@
 mod budget;
 mod home;
 mod live;
+mod news;
 mod operations;
 mod secrets;
 mod settings;
@@ -13,6 +14,7 @@ pub mod wording;
 pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
 pub use home::Home;
 pub use live::Live;
+pub use news::{NewsSettings, PriceSource};
 pub use operations::{AlertSettings, BackupSettings, Hours, RouteKind, RouteSettings, Severity, SupervisorSettings};
 pub use secrets::{Secret, Secrets};
 pub use settings::{
@@ -33,24 +35,24 @@ pub struct Config {
 
 impl Config {
     pub fn load(home: Home) -> anyhow::Result<Self> {
-Self::of(Settings::load(&home.settings())?, tools::mcp_servers(&home.mcp())?, home)
-}
+        Self::of(Settings::load(&home.settings())?, tools::mcp_servers(&home.mcp())?, home)
+    }
 
-/// With the settings that Matins last served with, for when it must go on after a bad edit.
-pub fn last_good(home: Home) -> anyhow::Result<Self> {
-anyhow::ensure!(home.good_settings().exists(), "Matins has not served yet");
-Self::of(Settings::load(&home.good_settings())?, tools::mcp_servers(&home.mcp()).unwrap_or_default(), home)
-}
+    /// With the settings that Matins last served with, for when it must go on after a bad edit.
+    pub fn last_good(home: Home) -> anyhow::Result<Self> {
+        anyhow::ensure!(home.good_settings().exists(), "Matins has not served yet");
+        Self::of(Settings::load(&home.good_settings())?, tools::mcp_servers(&home.mcp()).unwrap_or_default(), home)
+    }
 
-pub fn keep_as_good(&self) -> anyhow::Result<()> {
-let (text, path) = (read_if_present(&self.home.settings())?.unwrap_or_default(), self.home.good_settings());
-if read_if_present(&path)?.as_ref() != Some(&text) && toml::from_str::<Settings>(&text).is_ok() {
-std::fs::write(path, text)?;
-}
-Ok(())
-}
+    pub fn keep_as_good(&self) -> anyhow::Result<()> {
+        let (text, path) = (read_if_present(&self.home.settings())?.unwrap_or_default(), self.home.good_settings());
+        if read_if_present(&path)?.as_ref() != Some(&text) && toml::from_str::<Settings>(&text).is_ok() {
+            std::fs::write(path, text)?;
+        }
+        Ok(())
+    }
 
-fn of(settings: Settings, mcp: std::collections::BTreeMap<String, McpServer>, home: Home) -> anyhow::Result<Self> {
+    fn of(settings: Settings, mcp: std::collections::BTreeMap<String, McpServer>, home: Home) -> anyhow::Result<Self> {
         let named = settings.models.iter().flat_map(|model| &model.key_env).chain(&settings.embedder.key_env);
         let elsewhere = mcp.values().flat_map(|server| server.env.iter().chain(&server.headers));
         let secrets = Secrets::load(&home.secrets(), named, elsewhere)?;

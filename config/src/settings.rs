@@ -11,7 +11,9 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 use unic_langid::LanguageIdentifier;
 use url::Url;
 
-use crate::{AlertSettings, Amount, BackupSettings, BudgetSettings, Price, SupervisorSettings, ToolSettings};
+use crate::{
+    AlertSettings, Amount, BackupSettings, BudgetSettings, NewsSettings, Price, SupervisorSettings, ToolSettings,
+};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +39,8 @@ pub struct Settings {
     pub alerts: AlertSettings,
     #[serde(default)]
     pub backup: BackupSettings,
+    #[serde(default)]
+    pub news: NewsSettings,
     #[serde(default)]
     pub supervisor: SupervisorSettings,
     /// The first that matches a question chooses its role.

@@ -7,6 +7,8 @@ use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use unic_langid::LanguageIdentifier;
 
 const ENGLISH: &[&str] = &[
+    include_str!("../locales/en/insights.ftl"),
+    include_str!("../locales/en/teams.ftl"),
     include_str!("../locales/en/upkeep.ftl"),
     include_str!("../locales/en/watching.ftl"),
     include_str!("../locales/en/jobs.ftl"),

@@ -20,6 +20,9 @@ pub struct Request {
     /// The asker has agreed that it may go to a cloud model, since the local ones failed.
     #[serde(default)]
     pub may_leave: bool,
+    /// In tokens. A call that may write less has less set aside for it, so more fit side by side.
+    #[serde(default)]
+    pub most_output: Option<u64>,
     /// Its one message is a query for the provider's own web search, and the reply's text is a list of [`WebHit`] as
     /// JSON.
     #[serde(skip)]

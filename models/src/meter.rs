@@ -44,7 +44,8 @@ impl Meter<'_> {
         let searches = offer.request.searches;
         let input = offer.request.tokens() + if searches { SEARCH_TOKENS } else { 0 };
         let fee = if searches && rate.unit == Unit::Dollars { SEARCH_FEE } else { 0.0 };
-        let reserved = self.budget.reserve(self.spender, rate, rate.most_for_input(input) + fee).await;
+        let reserved =
+            self.budget.reserve(self.spender, rate, rate.most_for_input(input) + fee, offer.request.most_output).await;
         let reserved = reserved.map_err(|error| say!("cap-unchecked", cause = error)).flatten();
         let reservation = reserved.map_err(|sentence| Failure::OverBudget { sentence })?;
         let (usage, most_output, started) = (Usage::default(), reservation.most_output, Instant::now());

@@ -34,7 +34,7 @@ struct Count {
     skipped: i64,
     missed: i64,
     interrupted: i64,
-under_way: i64,
+    under_way: i64,
     #[serde(skip)]
     millis: i64,
 }
@@ -70,7 +70,8 @@ impl Count {
             (self.failed, "failed"),
             (self.interrupted, "interrupted"),
             (self.missed, "missed"),
-            (self.skipped, "skipped"), (self.under_way, "under way"),
+            (self.skipped, "skipped"),
+            (self.under_way, "under way"),
         ];
         counts
             .iter()
@@ -214,9 +215,9 @@ impl Ops {
         }
         all.due = all.recorded + unrecorded;
         if all.missed > 0 {
-audit.urgent.say(say!("audit-missed", count = all.missed));
-}
-if unrecorded > 0 {
+            audit.urgent.say(say!("audit-missed", count = all.missed));
+        }
+        if unrecorded > 0 {
             audit.urgent.say(say!("audit-unrecorded", count = unrecorded));
         }
         let trend = all

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use matins_config::say;
 use matins_scheduler::Timing;
-use matins_store::{Millis, Person, RunId};
+use matins_store::{Millis, Person, Provenance, RunId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Action, Alert, DAY, Job, Ops, Sheet};
@@ -20,6 +20,7 @@ pub struct Holdings {
     pub slots: Vec<i64>,
     pub reminders: Vec<i64>,
     pub alerts: Vec<RunId>,
+    pub entries: Vec<i64>,
     /// These are the person's to edit.
     #[serde(skip)]
     pub files: Vec<String>,
@@ -29,7 +30,7 @@ pub struct Holdings {
 
 impl Holdings {
     pub fn count(&self) -> usize {
-        self.slots.len() + self.reminders.len() + self.alerts.len()
+        self.slots.len() + self.reminders.len() + self.alerts.len() + self.entries.len()
     }
 }
 
@@ -63,40 +64,57 @@ impl Ops {
         Ok(Sheet::saying(say!("retention-done", outputs = outputs, rows = rows, logs = cut)))
     }
 
-    /// Those that the person may read.
-    pub async fn holdings(&self, person: &Person, holds: &(dyn Fn(&str) -> bool + Sync)) -> Result<Holdings> {
+    /// `holds` is given each text with its provenance.
+    pub async fn holdings(
+        &self,
+        person: &Person,
+        holds: &(dyn Fn(&str, &Provenance) -> bool + Sync),
+    ) -> Result<Holdings> {
         self.reload_jobs().await?;
         let (mut found, mut times, alone) = (Holdings::default(), Vec::new(), person.alone());
-        for slot in self
-            .store
-            .slots_with_output()
-            .await?
-            .into_iter()
-            .filter(|it| it.provenance.audience.admits(&alone) && holds(&it.output))
-        {
+        for slot in self.store.slots_with_output().await?.into_iter().filter(|it| holds(&it.output, &it.provenance)) {
             found.slots.push(slot.id);
             times.push(slot.due);
         }
-        for reminder in self.store.reminders().await?.into_iter().filter(|it| it.person == person.id && holds(&it.text))
+        for reminder in self
+            .store
+            .reminders()
+            .await?
+            .into_iter()
+            .filter(|it| it.person == person.id && holds(&it.text, &it.provenance))
         {
             found.reminders.push(reminder.id);
             times.push(reminder.created_at);
         }
-        for stored in self.store.unsent_alerts().await?.into_iter().filter(|it| it.provenance.audience.admits(&alone)) {
+        for stored in self.store.unsent_alerts().await? {
             let alert: Alert = serde_json::from_str(&stored.body)?;
-            if holds(&format!("{}\n{}", alert.headline, alert.text())) {
+            if holds(&format!("{}\n{}", alert.headline, alert.text()), &stored.provenance) {
                 found.alerts.push(stored.run);
                 times.push(stored.created_at);
             }
         }
-        let is_holder =
-            |job: &Arc<Job>| matches!(job.action, Action::Command(_) | Action::Prompt(_)) && holds(&job.what().1);
+        for entry in self.store.all_entries().await? {
+            // Its own person may have it removed wherever it was said.
+            let provenance = Provenance {
+                audience: if entry.person == person.id { alone.clone() } else { entry.provenance.audience },
+                ..entry.provenance
+            };
+            if holds(&format!("{}\n{}", entry.text, entry.detail.to_string().replace("\\n", " ")), &provenance) {
+                found.entries.push(entry.id);
+                times.push(entry.created_at);
+            }
+        }
+        let is_holder = |job: &Arc<Job>| {
+            matches!(job.action, Action::Command(_) | Action::Prompt(_) | Action::Team(..))
+                && holds(&job.what().1, &Provenance::household(alone.clone()))
+        };
         found.files =
             self.jobs_of(person).into_iter().filter(is_holder).map(|job| format!("jobs/{}.toml", job.name())).collect();
         Ok(Holdings { since: times.into_iter().min(), ..found })
     }
 
     pub async fn erase(&self, holdings: &Holdings) -> Result<()> {
+        self.store.remove_entries(&holdings.entries).await?;
         self.store.erase_outputs(&holdings.slots).await?;
         for id in &holdings.reminders {
             self.store.remove_reminder(*id).await?;

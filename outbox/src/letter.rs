@@ -61,6 +61,11 @@ pub enum Block {
     Page(String),
     /// Shown exactly, line by line.
     Code(String),
+    /// Someone's words, and the web address that they stand for.
+    Link {
+        text: String,
+        url: String,
+    },
 }
 
 impl Block {
@@ -78,8 +83,14 @@ impl Block {
         )
     }
 
+    /// With no markup, and with a link's address.
+    pub fn plain(&self) -> String {
+        if let Self::Link { text, url } = self { format!("{text} {url}") } else { self.text().to_owned() }
+    }
+
     pub fn text(&self) -> &str {
-        let (Self::Sentence(text) | Self::Quote(text) | Self::Page(text) | Self::Code(text)) = self;
+        let (Self::Sentence(text) | Self::Quote(text) | Self::Page(text) | Self::Code(text) | Self::Link { text, .. }) =
+            self;
         text
     }
 }

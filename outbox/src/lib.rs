@@ -83,6 +83,11 @@ impl Outbox {
         None
     }
 
+    pub async fn open_thread(&self, destination: &str, title: &str) -> Option<String> {
+        let route = self.state().route(destination)?;
+        route.open_thread(destination, title).await
+    }
+
     /// Shows that an answer is on its way, until dropped. A quick answer causes no traffic.
     pub async fn show_working(&self, destination: &str) -> std::convert::Infallible {
         tokio::time::sleep(Duration::from_millis(300)).await;

@@ -54,6 +54,11 @@ pub trait Route: Send + Sync {
         None
     }
 
+    /// Gives the address of a new thread there, if it can have one.
+    async fn open_thread(&self, _destination: &str, _title: &str) -> Option<String> {
+        None
+    }
+
     fn render(&self, letter: &Letter) -> Vec<Piece>;
 
     /// How long to leave a draft standing before showing a newer one.

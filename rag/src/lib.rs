@@ -9,6 +9,7 @@ mod text;
 mod upkeep;
 mod vectors;
 
+use std::collections::HashSet;
 use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,13 +21,13 @@ use matins_reader::Reader;
 use matins_store::{MemoryCounts, Store};
 use tokio::sync::{Mutex, Notify};
 
-pub use search::{Asker, Depth, Hit, Search};
-pub use sources::{Eyes, ImportReport, IndexReport, Reading, Skipped, Upload};
-pub use text::{Chunker, is_code};
-
 use search::Reranker;
 use sources::Watching;
 use vectors::Spaces;
+
+pub use search::{Asker, Depth, Hit, Search};
+pub use sources::{Eyes, ImportReport, IndexReport, Reading, Skipped, Upload};
+pub use text::{Chunker, is_code};
 
 pub struct Memory {
     store: Store,
@@ -100,6 +101,22 @@ impl Memory {
     /// For each text, the label that is closest in meaning. `None` if no embedder is ready.
     pub async fn closest(&self, texts: &[&str], labels: &[&str]) -> Option<Vec<usize>> {
         self.spaces.closest(texts, labels).await
+    }
+
+    /// How alike each text is to each of the others, from 0 to 1: in meaning, or with no embedder in its words.
+    pub async fn likeness(&self, texts: &[&str], others: &[&str]) -> Vec<Vec<f32>> {
+        let all = [texts, others].concat();
+        let table = |of: &dyn Fn(usize, usize) -> f32| {
+            (0..texts.len()).map(|a| (texts.len()..all.len()).map(|b| of(a, b)).collect()).collect()
+        };
+        if let Some(vectors) = self.spaces.meanings(&all).await {
+            return table(&|a, b| vectors::arithmetic::dot(&vectors[a], &vectors[b]));
+        }
+        let stems = |text: &&str| self.chunker.telling_words(text).iter().map(|word| self.chunker.stem(word)).collect();
+        let words: Vec<HashSet<_>> = all.iter().map(stems).collect();
+        table(&|a, b| {
+            words[a].intersection(&words[b]).count() as f32 / ((words[a].len() * words[b].len()).max(1) as f32).sqrt()
+        })
     }
 
     pub async fn counts(&self) -> Result<MemoryCounts> {

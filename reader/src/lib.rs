@@ -18,6 +18,7 @@ mod worker;
 
 pub use chat::{ChatMessage, read_chat};
 pub use document::{Document, Form, Scan, Section, text_of};
+pub use formats::html::html_text;
 pub use keys::{holds_private_key, is_key_file};
 pub use kind::is_supported;
 pub use limits::MAX_FILE_BYTES;

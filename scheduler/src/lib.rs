@@ -20,7 +20,7 @@ use matins_store::{Millis, Wait};
 pub use engine::Engine;
 pub use phrase::reminder_in;
 pub use running::{Effect, Running, Step};
-pub use timetable::{CatchUp, Entry, Timetable};
+pub use timetable::{Booking, CatchUp, Timetable};
 pub use timing::{Timing, local_time};
 
 pub type Clock = Arc<dyn Fn() -> Millis + Send + Sync>;

@@ -9,7 +9,7 @@ use matins_store::{Audience, Millis, NewRun, PersonId, Provenance, SlotState, St
 use serde_json::{Value, json};
 
 use crate::cron::Cron;
-use crate::{CatchUp, Entry, Timetable, Timing};
+use crate::{Booking, CatchUp, Timetable, Timing};
 
 const ZONES: [&str; 5] = ["Europe/Berlin", "America/New_York", "Australia/Lord_Howe", "America/Santiago", "Asia/Seoul"];
 
@@ -38,7 +38,7 @@ async fn a_year_of_200_jobs_with_crashes_has_one_row_for_each_due_slot() {
         expected.push(due.filter(|due| start < *due && *due <= end).collect::<Vec<_>>());
         let cron = Cron::parse(&format!("{minute} {hour} * * {}", if is_daily { "*" } else { "SUN" })).unwrap();
         let (caller, provenance) = (PersonId::OWNER, Provenance::household(Audience::everyone()));
-        entries.push(Entry {
+        entries.push(Booking {
             name: number.to_string(),
             timing: Some(Timing::Cron(cron, zone)),
             catch_up: [CatchUp::None, CatchUp::Latest, CatchUp::All][number % 3],

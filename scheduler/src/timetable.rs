@@ -28,7 +28,7 @@ pub enum CatchUp {
 }
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct Booking {
     pub name: String,
     /// `None` if only something else sets it off.
     pub timing: Option<Timing>,
@@ -42,15 +42,15 @@ pub struct Entry {
 
 pub struct Timetable {
     store: Store,
-/// The data was restored at this time, so a slot before it may have run already.
-pub restored_at: Millis,
+    /// The data was restored at this time, so a slot before it may have run already.
+    pub restored_at: Millis,
     /// Each with the time that it was set at, and its next slot.
-    entries: BTreeMap<String, (Entry, Millis, Option<Millis>)>,
+    entries: BTreeMap<String, (Booking, Millis, Option<Millis>)>,
     /// The latest time that it has seen.
     reached: Millis,
 }
 
-impl Entry {
+impl Booking {
     fn stored_timing(&self) -> String {
         self.timing.as_ref().map(Timing::stored).unwrap_or_default()
     }
@@ -77,7 +77,7 @@ impl Timetable {
     }
 
     /// A job that is new, or has a new timing, counts from now. One that is `suspended` keeps its place for later.
-    pub async fn set(&mut self, entries: Vec<Entry>, suspended: &[String], now: Millis) -> Result<()> {
+    pub async fn set(&mut self, entries: Vec<Booking>, suspended: &[String], now: Millis) -> Result<()> {
         let mut states: HashMap<_, _> =
             self.store.job_states().await?.into_iter().map(|it| (it.name.clone(), it)).collect();
         let (mut changes, mut set) = (Vec::new(), BTreeMap::new());
@@ -139,8 +139,8 @@ impl Timetable {
                     CatchUp::All => late <= entry.lateness.max(PUNCTUAL),
                 };
                 let fate = if due <= self.restored_at {
-Err((SlotState::Skipped, say!("slot-restored")))
-} else if is_wanted || fate.is_err() {
+                    Err((SlotState::Skipped, say!("slot-restored")))
+                } else if is_wanted || fate.is_err() {
                     fate.clone()
                 } else {
                     missed.extend(is_latest.then(|| name.clone()));

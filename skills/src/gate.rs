@@ -135,9 +135,7 @@ impl Passing<'_> {
         if plan.realm != crate::Realm::Machine || context.is_owner() && context.is_private() {
             plan.flaw.take().map_or(Ok(()), |flaw| Err(anyhow::Error::msg(flaw)))?;
         }
-        let names =
-            |pattern: &String| pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start));
-        if config.settings.tools.forbid.iter().any(names) {
+        if config.settings.tools.forbid.iter().any(|pattern| crate::toolbox::is_named(pattern, name)) {
             plan.risk = Risk::Forbidden;
         }
         if plan.dry_run.is_empty() {
@@ -239,6 +237,7 @@ impl Passing<'_> {
         self.record(Stage::Result, ending, &digest(&output.text)).await?;
         tracing::debug!(run.id = %self.deed.run, tool = self.deed.tool, ending, "a tool ran");
         if verdict == Verdict::Report {
+            output.done_by = (!output.is_error).then(|| self.deed.tool.clone());
             output.text += &format!("\n[receipt {}]", permit.receipt);
             output.receipt = output.receipt.take().or_else(|| Some(self.receipt(&plan.summary, &output)));
         }

@@ -124,6 +124,10 @@ pub struct Output {
     pub origin: Origin,
     /// Addresses that may be opened just as they are.
     pub places: Vec<String>,
+    /// The address of the page that the text is.
+    pub page: Option<String>,
+    /// The tool, if it had an effect and succeeded.
+    pub done_by: Option<String>,
     pub can_be_undone: bool,
     /// The sentence that tells the person what was done.
     pub receipt: Option<String>,

@@ -39,6 +39,14 @@ impl Toolbox {
         Ok(specs)
     }
 
+    /// Those of these names that exist. A `*` at the end stands for any ending.
+    pub async fn specs_named(&self, names: &[String]) -> Vec<ToolSpec> {
+        let foreign =
+            if names.iter().any(|name| name.contains("__")) { self.servers.specs().await } else { Vec::new() };
+        let all = self.tools.iter().map(|(spec, _)| spec.clone()).chain(foreign);
+        all.filter(|spec| !spec.description.is_empty() && names.iter().any(|name| is_named(name, &spec.name))).collect()
+    }
+
     pub fn spec_of(&self, name: &str) -> Option<ToolSpec> {
         self.tools.iter().find(|(spec, _)| spec.name == name).map(|(spec, _)| spec.clone())
     }
@@ -71,4 +79,8 @@ impl Toolbox {
     pub fn close(&self) {
         self.servers.stop();
     }
+}
+
+pub(crate) fn is_named(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == name, |start| name.starts_with(start))
 }

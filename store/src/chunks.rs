@@ -155,7 +155,7 @@ pub(crate) async fn insert(transaction: &mut Transaction, rows: Vec<Row<'_>>) ->
                 Source::Document(id) => (Some(id), None, None),
                 Source::Message(id) => (None, Some(id), None),
                 Source::Fact(id) => (None, None, Some(id)),
-                Source::Chunk(_) | Source::Summary(_) | Source::External(_) => (None, None, None),
+                Source::Chunk(_) | Source::Summary(_) | Source::Entry(_) | Source::External(_) => (None, None, None),
             };
             values.push_bind(document).push_bind(message).push_bind(fact).push_bind(parent.kind);
             values.push_bind(&parent.thread).push_bind(place).push_bind(parent.time).push_bind(&parent.source);

@@ -158,6 +158,7 @@ async fn erase_messages(transaction: &mut Transaction, ids: &[MessageId]) -> Res
         concat!("DELETE FROM facts WHERE id IN ", digests!(), ";"),
         concat!("DELETE FROM summaries WHERE id IN ", summaries!(), ";"),
         concat!("DELETE FROM chunks WHERE message IN ", listed!(), ";"),
+        concat!("DELETE FROM entries WHERE message IN ", listed!(), ";"),
         concat!("DELETE FROM documents WHERE upload IN ", listed!(), ";"),
         concat!("DELETE FROM steps WHERE NOT has_effect AND run IN ", turns!(), ";"),
         concat!("DELETE FROM messages WHERE person IS NULL AND (id IN ", listed!(), " OR turn IN ", turns!(), ");"),

@@ -125,4 +125,13 @@ impl Store {
         }
         Ok(if head.id < issued.max(known.id) { Err(Tampering::Removed(head.id + 1)) } else { Ok(head) })
     }
+
+    /// The tools that have lately done something for the person.
+    pub async fn tools_done_for(&self, person: PersonId) -> Result<Vec<String>> {
+        let query = sqlx::query_scalar(
+            "SELECT DISTINCT tool FROM ledger
+             WHERE id > (SELECT max(id) FROM ledger) - 3000 AND person = ? AND stage = 'result' AND finding = 'done'",
+        );
+        Ok(query.bind(person).fetch_all(&self.readers).await?)
+    }
 }

@@ -3,9 +3,28 @@
 use anyhow::Result;
 use sqlx::types::Json;
 
-use crate::{ChunkId, Store};
+use crate::{ChunkId, Millis, PersonId, Store};
+
+/// Something that a person said.
+#[derive(Clone, Debug, sqlx::FromRow)]
+pub struct Remark {
+    pub time: Millis,
+    pub text: String,
+    /// One on each line.
+    pub names: Option<String>,
+}
 
 impl Store {
+    /// Imported conversations count as the owner's.
+    pub async fn remarks(&self, person: PersonId, from: Millis, to: Millis) -> Result<Vec<Remark>> {
+        let query = sqlx::query_as(
+            "SELECT time, text, (SELECT group_concat(name, char(10)) FROM mentions WHERE chunk = chunks.id) AS names
+             FROM chunks WHERE kind = 'said' AND time > ? AND time <= ?
+                 AND coalesce((SELECT person FROM messages WHERE id = message), 1) = ?",
+        );
+        Ok(query.bind(from).bind(to).bind(person).fetch_all(&self.readers).await?)
+    }
+
     pub async fn add_mentions(&self, mentions: &[(ChunkId, String)]) -> Result<()> {
         let query = sqlx::query(
             "INSERT OR IGNORE INTO mentions SELECT value ->> 0, value ->> 1 FROM json_each(?)

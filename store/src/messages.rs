@@ -168,4 +168,12 @@ impl Store {
         sqlx::query("DELETE FROM messages WHERE turn = ? AND person IS NULL").bind(turn).execute(&self.writer).await?;
         Ok(())
     }
+
+    /// What the person has written since then, the latest first.
+    pub async fn latest_messages(&self, person: PersonId, since: Millis, limit: u32) -> Result<Vec<Message>> {
+        let query = sqlx::query_as(
+            "SELECT * FROM messages WHERE person = ? AND sent_at >= ? AND NOT deleted ORDER BY sent_at DESC LIMIT ?",
+        );
+        Ok(query.bind(person).bind(since).bind(limit).fetch_all(&self.readers).await?)
+    }
 }

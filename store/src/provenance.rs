@@ -105,6 +105,7 @@ pub enum Source {
     #[serde(rename = "note")]
     Fact(FactId),
     Summary(i64),
+    Entry(i64),
     Document(i64),
     /// Something that Matins does not store, by its own id.
     External(String),
@@ -128,6 +129,12 @@ impl Provenance {
         self.audience = self.audience.intersection(&other.audience);
         self.origin = self.origin.max(other.origin);
         self.sources.insert(source);
+    }
+
+    /// The same for a text that is not stored itself.
+    pub fn absorb(&mut self, other: &Self) {
+        (self.audience, self.origin) = (self.audience.intersection(&other.audience), self.origin.max(other.origin));
+        self.sources.extend(other.sources.iter().cloned());
     }
 
     /// Also notes the row that the passage was cut from, which outlives its chunks.

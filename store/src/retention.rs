@@ -22,6 +22,7 @@ impl Store {
         let rows = "UPDATE alerts SET state = 'dropped', body = '' WHERE state = 'dead' AND created_at < ?1;
             DELETE FROM slots WHERE due < ?2 AND state NOT IN ('waiting', 'running');
             DELETE FROM incidents WHERE closed_at < ?2;
+            DELETE FROM entries WHERE kind IN ('report', 'change', 'insight', 'nudge', 'mistake') AND created_at < ?2;
             DELETE FROM repairs WHERE time < ?2";
         let mut rows = run(rows.to_owned()).await?;
         let runs = format!(

@@ -208,4 +208,13 @@ impl Store {
         let query = sqlx::query_as("SELECT * FROM runs INDEXED BY runs_open WHERE finished_at IS NULL ORDER BY id");
         Ok(query.fetch_all(&self.readers).await?)
     }
+
+    /// In US dollars. A run that has one keeps it.
+    pub async fn give_budget(&self, id: RunId, budget: f64) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE runs SET input = json_set(input, '$.budget', coalesce(input ->> '$.budget', ?)) WHERE id = ?",
+        );
+        query.bind(budget).bind(id).execute(&self.writer).await?;
+        Ok(())
+    }
 }

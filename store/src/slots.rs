@@ -217,8 +217,11 @@ impl Store {
         Ok(query.bind(from).bind(to).fetch_all(&self.readers).await?)
     }
 
-pub async fn clear_failures(&self, name: &str) -> Result<()> {
-sqlx::query("UPDATE jobs SET failures = 0, rests_until = NULL WHERE name = ?").bind(name).execute(&self.writer).await?;
-Ok(())
-}
+    pub async fn clear_failures(&self, name: &str) -> Result<()> {
+        sqlx::query("UPDATE jobs SET failures = 0, rests_until = NULL WHERE name = ?")
+            .bind(name)
+            .execute(&self.writer)
+            .await?;
+        Ok(())
+    }
 }

@@ -48,6 +48,19 @@ impl Scene {
         self.run(&["memory", "learn"]).await.ok();
     }
 
+    /// One turn in the terminal, from which the model draws these commitments.
+    pub async fn promise(&self, commitments: Value) {
+        self.tell("Here is what I mean to do").await;
+        self.model.says(&json!({ "facts": [], "commitments": commitments }).to_string());
+        self.run(&["memory", "learn"]).await.ok();
+    }
+
+    /// The text of each thing that this command lists.
+    pub async fn listed(&self, command: &str) -> Vec<String> {
+        let list = self.run(&[command, "--json"]).await.json();
+        items(list.get("open").unwrap_or(&list)).iter().map(|it| string(&it["text"]).to_owned()).collect()
+    }
+
     /// Gives the fact's id.
     pub async fn remember(&self, text: &str) -> String {
         self.run(&["remember", "--json", text]).await.json()["id"].to_string()

@@ -3,6 +3,7 @@
 //! Nothing here knows the product's crates: a test sees only what a user, Discord or a provider would see.
 //! Start with [`scenario`].
 
+pub mod chatter;
 pub mod discord;
 mod household;
 pub mod model;

@@ -13,10 +13,11 @@ use matins_store::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::commitments::Undertakings;
 use crate::desk::{Desk, wording};
 use crate::schema::JOURNAL;
 use crate::thinking::{Task, lots};
-use crate::{Wiki, Working};
+use crate::{Lesson, Wiki, Working};
 
 const PROMPT: (&str, &str) = ("extract.md", include_str!("../prompts/extract.md"));
 const LOWEST_KEPT: f64 = 3.0;
@@ -63,11 +64,13 @@ struct Learned {
 
 impl Wiki {
     /// Works through the person's unlearned messages there. A message counts as learned only once its facts are stored.
-    pub async fn learn(&self, working: Working<'_>, conversation: &str) -> Result<()> {
-        let room = self.room(Role::Fast).await;
+    pub async fn learn(&self, working: Working<'_>, conversation: &str) -> Result<Vec<Lesson>> {
+        let (room, mut lessons) = (self.room(Role::Fast).await, Vec::new());
         loop {
             let mut messages = self.store.unlearned_turns(conversation, working.person.id, MESSAGES_AT_ONCE).await?;
-            let Some(readers) = messages.first().map(|first| first.provenance.audience.clone()) else { return Ok(()) };
+            let Some(readers) = messages.first().map(|first| first.provenance.audience.clone()) else {
+                return Ok(lessons);
+            };
             // What the model reads together may end up in any one fact, so it must all have the same readers.
             let differs = |message: &Message| message.person.is_some() && message.provenance.audience != readers;
             messages.truncate(messages.iter().position(differs).unwrap_or(messages.len()));
@@ -80,13 +83,19 @@ impl Wiki {
             }
             let lot = lots(messages, room, |message| tokens(&message.content.text) + 30).swap_remove(0);
             if lot.iter().any(|message| message.person.is_some() && !message.content.text.is_empty()) {
-                self.learn_from(working, &lot, &readers, room).await?;
+                lessons.extend(self.learn_from(working, &lot, &readers, room).await?);
             }
             self.store.mark_learned(&lot).await?;
         }
     }
 
-    async fn learn_from(&self, working: Working<'_>, lot: &[Message], readers: &Audience, room: usize) -> Result<()> {
+    async fn learn_from(
+        &self,
+        working: Working<'_>,
+        lot: &[Message],
+        readers: &Audience,
+        room: usize,
+    ) -> Result<Vec<Lesson>> {
         let (person, zone) = (working.person, working.person.zone(&self.config.get().settings.timezone));
         let said: Vec<_> = lot.iter().filter(|message| message.person.is_some()).collect();
         let texts: Vec<_> = said.iter().map(|message| message.content.text.as_str()).collect();
@@ -96,6 +105,7 @@ impl Wiki {
         provenance.sources.extend(lot.iter().map(|message| Source::Message(message.id)));
         // Quotes, forwards and files are left out, so only a guest's own words are from outside.
         provenance.origin = if person.is_household() { Origin::Household } else { Origin::Outside };
+        let owed = self.commitments(person, readers).await?;
         let mut number = 0;
         let entry = |message: &Message| match message.person {
             Some(_) => {
@@ -108,6 +118,7 @@ impl Wiki {
             "person": person.name,
             "topics": self.topics(),
             "known": known.iter().map(|fact| brief(fact, &zone)).collect::<Value>(),
+            "open_commitments": owed.iter().rev().take(NEWEST_KNOWN).map(|it| json!({ "id": it.id, "text": it.text })).collect::<Value>(),
             "conversation": lot.iter().map(entry).collect::<Value>(),
         });
         let last = said[said.len() - 1];
@@ -115,7 +126,9 @@ impl Wiki {
             format!("extract {} {} {:?}", said[0].id, last.id, said.iter().map(|message| message.edited_at).max());
         let task = Task { role: Role::Fast, prompt: PROMPT, step, input, provenance: &provenance };
         let reading = Reading { person, said: &said, known: &known, zone: &zone, provenance: &provenance };
-        let (learned, digest) = self.ask(working.run, task, |text| reading.read(text)).await?;
+        let read = |text: &str| Ok((reading.read(text)?, matins_models::json_in::<Undertakings>(text)?));
+        let ((learned, digest), undertakings) = self.ask(working.run, task, read).await?;
+        let lessons = self.take_undertakings(person, &undertakings, &said, &provenance).await?;
 
         let digest = Fact {
             topic: JOURNAL.to_owned(),
@@ -129,7 +142,7 @@ impl Wiki {
         for learned in learned.into_iter().chain([digest]).filter(|learned| self.check(&learned.fact.text).is_ok()) {
             desk.take(learned).await?;
         }
-        desk.publish().await
+        desk.publish().await.map(|()| lessons)
     }
 
     /// The person's current facts that may bear on the texts and that the readers may see, within `room` tokens.

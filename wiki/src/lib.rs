@@ -4,13 +4,17 @@
 //! facts.
 
 mod catalogue;
+mod commitments;
 mod desk;
 mod disputes;
 mod extract;
 mod facts;
 mod files;
+mod forecasts;
 mod forget;
 mod hand;
+mod insights;
+mod lessons;
 mod lint;
 mod markup;
 mod page;
@@ -35,7 +39,10 @@ use tokio::sync::Mutex;
 pub use catalogue::Page;
 pub use disputes::Ruling;
 pub use facts::{Change, Kept};
+pub use forecasts::{Record, SCORED_FROM};
 pub use forget::{Needle, Plan, Wish};
+pub use insights::{Insights, Metric, MetricKind, Metrics};
+pub use lessons::{Lesson, Mistake, correction_in};
 pub use lint::{Finding, Flaw};
 pub use publish::cause_name;
 pub use schema::Topic;

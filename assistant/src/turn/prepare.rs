@@ -125,10 +125,11 @@ impl Turn<'_> {
         }
         let query = asked.iter().rev().map(search_words).collect::<Vec<_>>().join("\n");
         let asker = Asker { person: person.id, readers, zone: &zone };
-        let (hits, withheld, tools) = tokio::try_join!(
+        let (hits, withheld, tools, guidance) = tokio::try_join!(
             memory.recall(&query, asker, &in_prompt),
             memory.withholds(asker),
-            agent.tools.specs(person)
+            agent.tools.specs(person),
+            self.assistant.wiki.guidance(person, readers, &own_words)
         )?;
         let recalled = hits.into_iter().map(|hit| Recalled { passage: hit.passage, close: hit.close }).collect();
 
@@ -140,6 +141,7 @@ impl Turn<'_> {
             earlier_images,
             summaries: &usable_summaries(summaries, readers, window),
             history: &history,
+            guidance: &guidance,
             recalled: worth_recalling(recalled, person),
             readers,
             tools,

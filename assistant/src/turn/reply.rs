@@ -14,6 +14,7 @@ use matins_store::{Content, Envelope, MessageId, Millis, NewMessage, Passage, Pr
 use super::Turn;
 use super::live::Shown;
 use super::prepare::Sequel;
+use crate::Caller;
 use crate::learning::Work;
 
 /// How long after the question a busy model is still waited for.
@@ -115,6 +116,11 @@ impl Turn<'_> {
         let explains_starter = answer.by_starter && store.mark::<bool>(STARTER_MARK).await?.is_none();
         let mut letter = Letter { offers_privacy: sequel.withheld, ..letter_of(&answer, zone) };
         letter.notes.extend(explains_starter.then(|| say!("turn-starter")));
+        if self.input.is_fresh_question()
+            && let Ok(person) = self.assistant.person(Caller::Known(self.running.run.caller))
+        {
+            self.assistant.learn_from_turn(&person, &sequel.asked, &answer.flaws, &mut letter).await?;
+        }
         let numbers: Vec<_> = answer.sources.iter().filter_map(|(number, _)| *number).collect();
         self.remember(without_citations(&answer.text, &numbers), &sequel.asked, &answer.provenance).await?;
         self.send(&letter, answer.provenance).await?;

@@ -106,6 +106,9 @@ fn source_lines(sources: &[Citation]) -> Vec<String> {
 
 /// A file is named with its folder only. The label is set as code, so that nothing in it is taken for markup.
 fn label(kind: PassageKind, source: &str, detail: &str) -> String {
+    if url::Url::parse(source).is_ok_and(|url| url.scheme().starts_with("http") && url.as_str() == source) {
+        return format!("<{source}>");
+    }
     let components: Vec<_> = Path::new(source).components().collect();
     let short = PathBuf::from_iter(&components[components.len().saturating_sub(2)..]);
     format!("`{}`", excerpt(&source_label(kind, &short.to_string_lossy(), detail), EXCERPT).replace('`', "'"))

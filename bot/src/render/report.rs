@@ -11,7 +11,7 @@ use serde_json::Value;
 use serenity::all::CreateAttachment;
 
 use super::{body, with_buttons};
-use crate::buttons::{answers_to, carrying};
+use crate::buttons::answers_to;
 
 /// More than this is sent as a file.
 const MOST_MESSAGES: usize = 3;
@@ -21,25 +21,31 @@ const LARGEST_FILE: usize = 9_000_000;
 /// One message.
 pub(crate) struct View {
     pub body: Value,
-    pub file: Option<CreateAttachment>,
+    pub files: Vec<CreateAttachment>,
 }
 
 pub(crate) fn views(report: &Report) -> Vec<View> {
     let failure = report.failure.iter().cloned().map(Block::Sentence);
     let blocks: Vec<_> = report.blocks.iter().cloned().chain(failure).collect();
-    let buttons = report.actions.iter().map(|action| carrying(&action.command, &action.label)).collect();
-    let plain = |piece: &Piece| View { body: body(piece), file: None };
+    let buttons = report.actions.iter().map(matins_assistant::Action::button).collect();
+    let plain = |piece: &Piece| View { body: body(piece), files: Vec::new() };
     let mut views = match (&report.file, with_buttons(&text(&blocks), buttons)) {
         (Some(name), _) => attached(&text(&blocks), name, format!("{:#}\n", report.data).into_bytes()),
         (None, pieces) if pieces.len() > MOST_MESSAGES => {
-            let lines: Vec<_> = blocks.iter().map(Block::text).collect();
+            let lines: Vec<_> = blocks.iter().map(Block::plain).collect();
             attached(&say!("report-attached"), "matins.md", lines.join("\n").into_bytes())
         }
         (None, pieces) => pieces.iter().map(plain).collect(),
     };
-    let picture = report.chart.as_ref().and_then(|chart| chart.png().ok());
-    if let (Some(png), Some(View { file: file @ None, .. })) = (picture, views.last_mut()) {
-        *file = Some(CreateAttachment::bytes(png, super::CHART));
+    for (number, png) in (1..).zip(report.charts.iter().filter_map(|chart| chart.png().ok())) {
+        let file = CreateAttachment::bytes(
+            png,
+            if number == 1 { super::CHART.to_owned() } else { format!("chart-{number}.png") },
+        );
+        match views.last_mut() {
+            Some(View { files, .. }) => files.push(file),
+            None => views.push(View { body: body(&Piece::default()), files: vec![file] }),
+        }
     }
     for question in &report.questions {
         views.extend(with_buttons(&text(&question.blocks), answers_to(question)).iter().map(plain));
@@ -59,7 +65,7 @@ fn attached(sentence: &str, name: &str, mut bytes: Vec<u8>) -> Vec<View> {
         let name = if part.len() == bytes.len() { name.clone() } else { format!("{name}.{number:03}") };
         View {
             body: body(&Piece { text: sentence.to_owned(), ..Piece::default() }),
-            file: Some(CreateAttachment::bytes(part, name)),
+            files: vec![CreateAttachment::bytes(part, name)],
         }
     };
     (1..).zip(bytes.chunks(LARGEST_FILE)).map(part).collect()
@@ -76,6 +82,7 @@ pub(super) fn text(blocks: &[Block]) -> String {
             if sentence.matches('`').count() % 2 == 0 { parts.collect::<Vec<_>>().join("`") } else { escaped(sentence) }
         }
         Block::Quote(words) => quote(words),
+        Block::Link { text, url } => format!("{} <{url}>", escaped(text)),
         // Nothing escapes a fence within a fence, so its marks are kept apart by a character of no width.
         Block::Code(code) => format!("```\n{}\n```", code.trim_end_matches('\n').replace("``", "`\u{200b}`\u{200b}")),
         Block::Page(page) => page.lines().map(without_footnote_marks).collect::<Vec<_>>().join("\n"),

@@ -15,7 +15,7 @@ when-other-weekday = That date is { $date }. Which day do you mean?
 when-which-days = On which days? Say it as in "every Monday at 9am" or "every month on the 1st at noon".
 when-which-half = Do you mean { $early } or { $late }? Say it again with am or pm.
 job-one-start = A job needs exactly one of schedule, every, at, on and after.
-job-one-action = A job needs exactly one of command, prompt and task.
+job-one-action = A job needs exactly one of command, prompt and task, or a team with or without a prompt.
 job-bad-retries = A job is retried at most { $limit } times.
 job-not-recurring = A schedule repeats. For a single time, write at = "2030-01-31 07:00".
 job-bad-at = Write the time as in at = "2030-01-31 07:00".

@@ -50,5 +50,5 @@ remedy-proposed = It proposes to run this on the machine itself:
 remedy-rule = If that works, it will run unasked whenever a failure shows this:
 remedy-cut-off = The remedy was cut off. It may or may not have run, and it is no rule.
 worker-restarted = Matins restarted itself
-forget-records = Reminders, alerts and results of jobs: { $count }
+forget-records = Reminders, commitments, lessons, reports and results of jobs: { $count }
 forget-backups = These backups still hold it, and restoring one removes it again: { $backups }

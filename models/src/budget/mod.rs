@@ -74,11 +74,13 @@ impl Budget {
         spender: &Spender,
         rate: Rate,
         input: f64,
+        wanted: Option<u64>,
     ) -> Result<Result<Reservation, String>> {
         let kind = match spender.kind.as_deref() {
             None => RunKind::Indexing,
             Some(kind) => RunKind::deserialize(serde_json::json!(kind)).unwrap_or(RunKind::Chat),
         };
+        let full = wanted.unwrap_or(FULL_OUTPUT);
         let cost = |output: u64| input + rate.output * output as f64;
         loop {
             let (counting, mut released, today) = (self.counting.lock().await, self.held.subscribe(), self.today());
@@ -98,8 +100,8 @@ impl Budget {
                 });
                 Ok(Ok(Reservation { budget: self.clone(), spending, most_output }))
             };
-            if cost(FULL_OUTPUT) == 0.0 {
-                return hold(None);
+            if cost(full) == 0.0 {
+                return hold(wanted);
             }
             // What is held is read first, so that a call which ends meanwhile counts twice rather than not at all.
             let held = released.borrow_and_update().clone();
@@ -121,8 +123,8 @@ impl Budget {
             let (room, free) = (room.min(own), free.min(own - own_held));
             if room < cost(LEAST_OUTPUT) {
                 return Ok(Err(say!("cap-run-reached", amount = dollars(spender.allowance.unwrap_or_default()))));
-            } else if free >= cost(FULL_OUTPUT) {
-                return hold(None);
+            } else if free >= cost(full) {
+                return hold(wanted);
             } else if free >= room {
                 return hold(Some(((room - input) / rate.output) as u64));
             }

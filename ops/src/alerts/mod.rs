@@ -61,9 +61,9 @@ impl Alert {
 
     /// With no markup.
     pub(crate) fn text(&self) -> String {
-        let blocks = self.letter.question.iter().flat_map(|it| &it.blocks).map(Block::text);
-        let notes = self.letter.notes.iter().map(String::as_str);
-        [self.letter.text.as_str()]
+        let blocks = self.letter.question.iter().flat_map(|it| &it.blocks).map(Block::plain);
+        let notes = self.letter.notes.iter().cloned();
+        [self.letter.text.clone()]
             .into_iter()
             .chain(blocks)
             .chain(notes)

@@ -79,7 +79,10 @@ pub async fn restore(home: &Home, file: Option<PathBuf>, mut key: Key) -> Result
     let prepared = prepare(home, &file, &folders, key).await;
     let (time, retractions) = prepared.inspect_err(|_| drop(std::fs::remove_dir_all(&staged)))?;
     let kept = new_path(&home.backups(), REPLACED).await;
-let links: Vec<_> = OWN_FILES.into_iter().filter(|name| home.path().join(name).is_symlink() && staged.join(name).exists()).collect();
+    let links: Vec<_> = OWN_FILES
+        .into_iter()
+        .filter(|name| home.path().join(name).is_symlink() && staged.join(name).exists())
+        .collect();
     std::fs::create_dir_all(&kept)?;
     std::fs::write(staged.join("decision"), kept.file_name().unwrap_or_default().as_encoded_bytes())?;
     std::fs::rename(staged.join("decision"), staged.join(DECIDED))?;
@@ -89,7 +92,7 @@ let links: Vec<_> = OWN_FILES.into_iter().filter(|name| home.path().join(name).i
         Sheet::of(json!({ "backup": file, "time": time.timestamp(), "replaced": kept, "retractions": retractions }));
     sheet.say(say!("restore-done", time = local_time(time, &zone), path = kept.display()));
     sheet.blocks.extend((!links.is_empty()).then(|| Block::Sentence(say!("restore-links", names = links.join(", ")))));
-sheet.blocks.extend((retractions > 0).then(|| Block::Sentence(say!("restore-retracted", count = retractions))));
+    sheet.blocks.extend((retractions > 0).then(|| Block::Sentence(say!("restore-retracted", count = retractions))));
     Ok(sheet)
 }
 
@@ -105,16 +108,16 @@ async fn prepare(home: &Home, file: &Path, folders: &[PathBuf], key: Key) -> Res
     let places: Vec<_> = folders.iter().map(PathBuf::as_path).chain(file.parent()).chain([home.path()]).collect();
     let mut later = retractions::read(&store, &places).await?;
     // One that was removed and then added again is wanted.
-let is_back = |retraction: &Retraction| match retraction {
-Retraction::Job(name) => home.jobs().join(format!("{name}.toml")).exists(),
-Retraction::Watch(name) => home.watches().join(format!("{name}.toml")).exists(),
-_ => false,
-};
-later.retain(|(at, retraction)| *at >= time && !is_back(retraction));
-// A key may have been replaced since, and the old one revoked.
-if home.secrets().exists() {
-let _ = std::fs::remove_file(staged.join(".env"));
-}
+    let is_back = |retraction: &Retraction| match retraction {
+        Retraction::Job(name) => home.jobs().join(format!("{name}.toml")).exists(),
+        Retraction::Watch(name) => home.watches().join(format!("{name}.toml")).exists(),
+        _ => false,
+    };
+    later.retain(|(at, retraction)| *at >= time && !is_back(retraction));
+    // A key may have been replaced since, and the old one revoked.
+    if home.secrets().exists() {
+        let _ = std::fs::remove_file(staged.join(".env"));
+    }
     retractions::append(&store, home.path(), &later).await?;
     let retractions: Vec<_> = later.into_iter().map(|(_, retraction)| retraction).collect();
     let count = retractions.len();

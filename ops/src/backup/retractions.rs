@@ -38,9 +38,10 @@ pub enum Retraction {
     Job(String),
     Watch(String),
     Rules(String),
-Pause(String, bool),
-/// Until when.
-Maintenance(String, Millis),
+    Pause(String, bool),
+    Close(i64, String),
+    /// Until when.
+    Maintenance(String, Millis),
 }
 
 /// Each database has a file of its own, since its ids mean nothing in another.
@@ -95,8 +96,9 @@ impl Ops {
             Retraction::Job(name) => drop(self.roster.files.lock().await.0.remove(name)?),
             Retraction::Watch(name) => drop(self.watches.lock().await.remove(name)?),
             Retraction::Pause(name, paused) => self.store.pause_job(name, *paused).await?,
-Retraction::Maintenance(name, until) => self.set_maintenance(name, *until).await?,
-Retraction::Rules(subject) => self.store.remove_rules(subject).await?,
+            Retraction::Maintenance(name, until) => self.set_maintenance(name, *until).await?,
+            Retraction::Close(id, outcome) => drop(self.store.close_entry(*id, outcome).await?),
+            Retraction::Rules(subject) => self.store.remove_rules(subject).await?,
             _ => {}
         }
         self.rebuild_jobs().await

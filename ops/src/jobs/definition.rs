@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use matins_config::{Amount, Span, say};
-use matins_scheduler::{CatchUp, Entry, Timing};
+use matins_scheduler::{Booking, CatchUp, Timing};
 use matins_store::{Audience, Millis, NewRun, PersonId, Provenance, Reminder};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -37,6 +37,7 @@ pub struct JobFile {
     command: Option<String>,
     prompt: Option<String>,
     task: Option<Task>,
+    team: Option<String>,
     check: Option<String>,
     folder: Option<String>,
     to: Option<toml::Value>,
@@ -72,6 +73,10 @@ pub enum Task {
     SelfTest,
     Backup,
     Retention,
+    Insights,
+    BoardMeeting,
+    News,
+    SpeakFirst,
 }
 
 #[derive(Clone, Debug)]
@@ -79,12 +84,14 @@ pub enum Action {
     Command(String),
     Prompt(String),
     Task(Task),
+    /// Its name, and the request.
+    Team(String, String),
     Remind(Reminder),
 }
 
 #[derive(Clone, Debug)]
 pub struct Job {
-    pub entry: Entry,
+    pub entry: Booking,
     pub action: Action,
     pub person: PersonId,
     /// A channel's name or address. `None` for its person's DMs.
@@ -122,7 +129,13 @@ impl JobFile {
         let filled = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         let actions = [
             filled(&self.command).map(Action::Command),
-            filled(&self.prompt).map(Action::Prompt),
+            match filled(&self.team) {
+                Some(team) => Some(Action::Team(
+                    team.to_lowercase(),
+                    filled(&self.prompt).unwrap_or_else(|| say!("team-usual-request")),
+                )),
+                None => filled(&self.prompt).map(Action::Prompt),
+            },
             self.task.map(Action::Task),
         ];
         let [action] = <[_; 1]>::try_from(actions.into_iter().flatten().collect::<Vec<_>>())
@@ -136,13 +149,15 @@ impl JobFile {
         let to = self.to.as_ref().map(plain).map(|to| to.trim().to_owned());
         let is = |word: &str| to.as_ref().is_some_and(|to| to.eq_ignore_ascii_case(word));
         let mut job = Job::new(name, self.person(), action, self.timing(&zone)?);
-        job.entry = Entry {
+        job.entry = Booking {
             catch_up: self.catch_up,
             lateness: self.lateness.map_or(USUAL_LATENESS, |it| it.0),
             paused: self.paused,
             ..job.entry
         };
-        job.entry.run.input["budget"] = self.budget.map_or(USUAL_BUDGET, |it| it.0).into();
+        // A team has a budget of its own.
+        job.entry.run.input["budget"] =
+            self.budget.map(|it| it.0).or(self.team.is_none().then_some(USUAL_BUDGET)).into();
         Ok(Job {
             is_silent: is("nobody"),
             to: to.clone().filter(|_| !is("nobody") && !is("dm")),
@@ -199,7 +214,7 @@ impl Job {
         let run =
             NewRun { kind: JOB, key: String::new(), parent: None, caller: person, lane, input: json!({}), provenance };
         Self {
-            entry: Entry {
+            entry: Booking {
                 name: name.to_owned(),
                 timing,
                 catch_up: CatchUp::Latest,
@@ -207,7 +222,7 @@ impl Job {
                 paused: false,
                 run,
             },
-            timeout: if matches!(action, Action::Task(_)) { TASK_TIMEOUT } else { USUAL_TIMEOUT },
+            timeout: if matches!(action, Action::Task(_) | Action::Team(..)) { TASK_TIMEOUT } else { USUAL_TIMEOUT },
             // Only its author knows whether a command can be repeated.
             retries: if matches!(action, Action::Command(_)) { 0 } else { 2 },
             action,
@@ -244,6 +259,7 @@ impl Job {
             Action::Command(command) => ("command", command.clone()),
             Action::Prompt(prompt) => ("prompt", prompt.clone()),
             Action::Task(task) => ("task", json!(task).as_str().unwrap_or_default().to_owned()),
+            Action::Team(team, request) => ("team", format!("{team}: {request}")),
             Action::Remind(reminder) => ("reminder", reminder.text.clone()),
         }
     }

@@ -208,7 +208,7 @@ impl Ops {
         let job = self.own_job(person, name)?;
         ensure!(paused || !job.entry.paused, say!("job-paused-in-file", name = name));
         self.retract(Retraction::Pause(job.name().to_owned(), paused)).await?;
-self.store.pause_job(job.name(), paused).await?;
+        self.store.pause_job(job.name(), paused).await?;
         Ok(Sheet::saying(if paused { say!("job-paused", name = name) } else { say!("job-resumed", name = name) }))
     }
 

@@ -184,13 +184,15 @@ impl Shift<'_> {
         match state {
             SlotState::Ran => drop(tokio::try_join!(store.rest_job(job.name(), None), self.resolve())?),
             // A check that had failed works again.
-SlotState::Skipped if slot.note == say!("slot-unneeded") => {
-let failed = store.slot_history(Some(job.name()), Some(SlotState::Failed), 1).await?.pop();
-if failed.is_some_and(|it| it.note.starts_with(&say!("slot-check-failed", cause = ""))) && self.resolve().await? {
-store.clear_failures(job.name()).await?;
-}
-}
-SlotState::Failed | SlotState::Interrupted if !self.running.is_stopped() => self.report(&slot).await?,
+            SlotState::Skipped if slot.note == say!("slot-unneeded") => {
+                let failed = store.slot_history(Some(job.name()), Some(SlotState::Failed), 1).await?.pop();
+                if failed.is_some_and(|it| it.note.starts_with(&say!("slot-check-failed", cause = "")))
+                    && self.resolve().await?
+                {
+                    store.clear_failures(job.name()).await?;
+                }
+            }
+            SlotState::Failed | SlotState::Interrupted if !self.running.is_stopped() => self.report(&slot).await?,
             _ => {}
         }
         self.ops.set_off_followers(&slot).await?;
@@ -248,7 +250,8 @@ SlotState::Failed | SlotState::Interrupted if !self.running.is_stopped() => self
                 headline: say!("audit-headline"),
                 ..alert
             },
-            Action::Prompt(_) | Action::Task(_) => alert,
+            Action::Task(_) => Alert { is_wanted: self.slot.cause == BY_HAND, ..alert },
+            Action::Prompt(_) | Action::Team(..) => alert,
         }
     }
 

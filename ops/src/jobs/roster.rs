@@ -1,24 +1,20 @@
 //! Keeps the list of jobs current, and starts each when it is due.
 
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
 
-use std::collections::{BTreeMap};
-use std::convert::{Infallible};
-use std::sync::{Arc};
-use std::time::{Duration};
-
-use anyhow::{Result};
+use anyhow::Result;
 use matins_config::{Live, Severity, say};
-use matins_scheduler::{Timetable};
+use matins_scheduler::Timetable;
 use matins_store::{Audience, Millis, PersonId, Provenance};
 use tokio::sync::{Mutex, Notify};
-use tokio::task::{spawn_blocking};
+use tokio::task::spawn_blocking;
 
-use crate::{Action, Alert, Job, Ops, Order, Parts, Restored, Sheet, Subject};
 use crate::folder::{Defined, Folder};
-use crate::jobs::definition::{JobFile};
-
-
-
+use crate::jobs::definition::JobFile;
+use crate::{Action, Alert, Job, Ops, Order, Parts, Restored, Sheet, Subject};
 
 macro_rules! shipped {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../jobs/", $name, ".toml")))),*] };
@@ -33,7 +29,11 @@ const SHIPPED: &[(&str, &str)] = &shipped!(
     "retention",
     "self-test",
     "health-check",
-    "dawn-audit"
+    "dawn-audit",
+    "insights",
+    "board-meeting",
+    "news",
+    "speak-first"
 );
 
 type Zones = Vec<(PersonId, Option<String>)>;
@@ -98,7 +98,7 @@ impl Ops {
             (jobs.values().map(|job| job.entry.clone()).collect(), Vec::from_iter(problems.keys().cloned()));
         let mut timetable = self.roster.timetable.lock().await;
         timetable.restored_at = self.store.mark::<Restored>(Restored::MARK).await?.unwrap_or_default().at;
-timetable.set(entries, &suspended, Millis::now()).await?;
+        timetable.set(entries, &suspended, Millis::now()).await?;
         self.roster.jobs.set(jobs);
         drop(timetable);
         self.roster.changed.notify_one();

@@ -55,10 +55,10 @@ impl Ops {
     }
 
     pub(crate) async fn set_maintenance(&self, name: &str, until: Millis) -> Result<()> {
-self.store.set_mark(&format!("maintenance of {name}"), &until).await
-}
+        self.store.set_mark(&format!("maintenance of {name}"), &until).await
+    }
 
-/// When it ends, if it is in force.
+    /// When it ends, if it is in force.
     pub(super) async fn maintenance(&self, name: &str) -> Result<Option<Millis>> {
         Ok(self.store.mark(&format!("maintenance of {name}")).await?.filter(|until| *until > Millis::now()))
     }

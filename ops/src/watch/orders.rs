@@ -114,7 +114,7 @@ impl Ops {
             }
         };
         self.retract(Retraction::Maintenance(name.clone(), until)).await?;
-self.set_maintenance(&name, until).await.map(|()| Sheet::saying(sentence))
+        self.set_maintenance(&name, until).await.map(|()| Sheet::saying(sentence))
     }
 
     /// Its name, and the command that would restart it.

@@ -9,6 +9,7 @@ mod index;
 mod local;
 mod space;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -18,11 +19,15 @@ use matins_store::{ChunkId, SpaceId, Store};
 use tokio::sync::watch;
 
 use embedder::Embedder;
+
 pub(crate) use local::LocalModel;
 pub(crate) use space::{Nearby, Space};
 
+const MEANINGS_KEPT: usize = 1000;
+
 pub(crate) struct Spaces {
     store: Store,
+    meanings: tokio::sync::Mutex<HashMap<(SpaceId, u64), Vec<f32>>>,
     /// `None` if the settings ask for no embedder.
     pub wanted: Option<Arc<Space>>,
     outgoing: watch::Sender<Option<Arc<Space>>>,
@@ -35,7 +40,7 @@ impl Spaces {
             Arc::new(Space::new(id, embedder, store.clone(), config.home.index().join(id.to_string())))
         };
         let Some(embedder) = Embedder::new(&settings, &config.secrets, &hub)? else {
-            return Ok(Self { store, wanted: None, outgoing: watch::Sender::new(None) });
+            return Ok(Self { store, wanted: None, meanings: Default::default(), outgoing: watch::Sender::new(None) });
         };
         let (rows, stored) = (store.spaces().await?, serde_json::to_string(&settings)?);
         let id = match rows.iter().find(|row| row.name == embedder.name && row.settings == stored) {
@@ -53,7 +58,12 @@ impl Spaces {
         {
             space::remove(&store, row.id, &config.home.index().join(row.id.to_string())).await?;
         }
-        Ok(Self { wanted: Some(space(id, embedder)), outgoing: watch::Sender::new(outgoing), store })
+        Ok(Self {
+            wanted: Some(space(id, embedder)),
+            meanings: Default::default(),
+            outgoing: watch::Sender::new(outgoing),
+            store,
+        })
     }
 
     /// Where searches go.
@@ -70,6 +80,27 @@ impl Spaces {
             (0..labels.len()).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
         };
         texts.iter().map(closest).collect()
+    }
+
+    /// Unit vectors. Those of recent texts are remembered, since a rule is compared with every question.
+    pub(crate) async fn meanings(&self, texts: &[&str]) -> Option<Vec<Vec<f32>>> {
+        let (space, mut known) =
+            (self.serving().filter(|space| space.embedder.is_ready())?, self.meanings.lock().await);
+        if known.len() > MEANINGS_KEPT {
+            known.clear();
+        }
+        let key = |text: &str| {
+            (
+                space.id,
+                std::hash::BuildHasher::hash_one(
+                    &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new(),
+                    text,
+                ),
+            )
+        };
+        let new: Vec<_> = texts.iter().copied().filter(|text| !known.contains_key(&key(text))).collect();
+        known.extend(new.iter().map(|text| key(text)).zip(space.embedder.queries(&new).await.ok()?));
+        texts.iter().map(|text| known.get(&key(text)).cloned()).collect()
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<Space>> {

@@ -3,7 +3,7 @@
 mod delimited;
 mod epub;
 mod front_matter;
-mod html;
+pub(crate) mod html;
 mod markdown;
 mod office;
 mod pdf;

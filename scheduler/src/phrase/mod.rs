@@ -69,8 +69,9 @@ pub fn reminder_in(text: &str, now: &Zoned) -> Result<(Timing, String)> {
             .enumerate()
             .any(|(at, word)| QUALIFIER.is_match(word) && (at == 0 || word.eq_ignore_ascii_case("time")))
         || tail > 0 && subject.last().is_some_and(|word| QUALIFIER.is_match(word) && !parts.is_span());
-    let names_a_day = TIME_WORDS.iter().take(if is_complete { 1 } else { 2 }).any(|words| words.is_match(&subject.join(" ")));
-ensure!(!is_qualified && !names_a_day, say!("when-partly"));
+    let names_a_day =
+        TIME_WORDS.iter().take(if is_complete { 1 } else { 2 }).any(|words| words.is_match(&subject.join(" ")));
+    ensure!(!is_qualified && !names_a_day, say!("when-partly"));
     let subject = subject[usize::from(subject.first().is_some_and(is_link))..].join(" ");
     let (timing, subject) = (parts.resolve(now)?, subject.trim_matches([' ', ',', ':', '-', '.']));
     ensure!(!subject.is_empty(), say!("remind-of-what"));

@@ -123,7 +123,7 @@ impl Parts {
             (Repeat::Weeks, None, Some(days)) => (all(), all(), listed(days)),
             (Repeat::Months, Some(Day::Date(None, None, 31)), None) => ("L".to_owned(), all(), all()),
             (Repeat::Months, Some(Day::Date(None, None, 29 | 30)), None) => bail!(say!("when-short-month")),
-(Repeat::Months, Some(Day::Date(None, None, day)), None) => (day.to_string(), all(), all()),
+            (Repeat::Months, Some(Day::Date(None, None, day)), None) => (day.to_string(), all(), all()),
             (Repeat::Years, Some(Day::Date(None, Some(month), day)), None) => {
                 (day.to_string(), month.to_string(), all())
             }

@@ -21,7 +21,7 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 const SNAPSHOT_BYTES: u64 = 32 << 20;
 const SNAPSHOT_FILES: usize = 2000;
 
-type Stamp = (u64, u64, i64, i64);
+type Stamp = (u64, u64, i64, i64, u32);
 
 /// A workspace as it was before a command.
 pub(crate) struct Snapshot {
@@ -31,7 +31,7 @@ pub(crate) struct Snapshot {
 }
 
 fn files_in(root: &Path) -> BTreeMap<PathBuf, Stamp> {
-    let stamp = |file: Metadata| (file.len(), file.ino(), file.ctime(), file.ctime_nsec());
+    let stamp = |file: Metadata| (file.len(), file.ino(), file.ctime(), file.ctime_nsec(), file.mode());
     let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
     let file = |entry: ignore::DirEntry| {
         Some((entry.path().strip_prefix(root).ok()?.into(), stamp(entry.metadata().ok().filter(Metadata::is_file)?)))
@@ -52,7 +52,13 @@ impl Snapshot {
             .into_iter()
             .take(SNAPSHOT_FILES)
             .take_while(|(size, _)| room.checked_sub(*size).inspect(|left| room = *left).is_some());
-        let copies = fitting.filter_map(|(_, path)| Some((path.clone(), place(&root, path).read().ok()??))).collect();
+        let folder = place(&root, Path::new("")).open_root();
+        let copy = |(size, path): (u64, &PathBuf)| {
+            let (mut file, mut bytes) = (folder.as_ref().ok()?.open(path).ok()?.into_std(), vec![0; size as usize]);
+            std::io::Read::read_exact(&mut file, &mut bytes).ok()?;
+            Some((path.clone(), (bytes, stamps[path].4 & 0o777)))
+        };
+        let copies = fitting.filter_map(copy).collect();
         Self { root, stamps, copies }
     }
 

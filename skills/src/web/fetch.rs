@@ -76,7 +76,11 @@ impl Tool for Fetch {
         };
         ensure!(!text.trim().is_empty(), "The page has no text, or needs a browser to show it.");
         // So that the rest of it can be read without asking again.
-        Ok(Output { places: vec![parse(&url)?.into()], ..Output::outside(Output::part(&(text + &links), from).text) })
+        Ok(Output {
+            places: vec![parse(&url)?.into()],
+            page: Some(parse(&url)?.into()),
+            ..Output::outside(Output::part(&(text + &links), from).text)
+        })
     }
 }
 

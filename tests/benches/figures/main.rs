@@ -1,5 +1,6 @@
 //! Measures the built binary, as users reach it. The arguments choose sections; with none, all run.
 
+mod advice;
 mod data;
 mod facts;
 mod measure;
@@ -26,7 +27,7 @@ async fn main() {
         ("facts", Box::pin(facts::run())),
         ("tools", Box::pin(tools::run())),
         ("night", Box::pin(night::run())),
-        ("watch", Box::pin(upkeep::watch())),
+        ("advice", Box::pin(advice::run())),("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];
     for (name, section) in sections {

@@ -130,10 +130,13 @@ impl World {
         Ok(())
     }
 
-    /// The thread takes the id of the message that it starts from.
-    pub fn start_thread(&mut self, message: Id, body: &Value) -> Answer {
-        let parent = self.messages[&message].channel;
-        rules::thread(body)?;
+    /// A thread that starts from a message takes its id. One that does not is private unless its type is given.
+    pub fn start_thread(&mut self, parent: Id, from: Option<Id>, body: &Value) -> Answer {
+        if from.is_none() && body["type"] != 11 {
+            return Err(Refusal::violation(403, 50013, "Missing Permissions"));
+        }
+        let message = from.unwrap_or_else(|| self.next_id());
+rules::thread(body)?;
         if self.is_direct(parent) || self.thread(parent).is_some() {
             return Err(Refusal::violation(400, 50024, "Cannot execute action on this channel type"));
         }

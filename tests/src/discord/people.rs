@@ -68,6 +68,21 @@ impl Person {
         self.discord.0.change(|world| world.edit_message(message, |message| message.text = with_mentions(text)));
     }
 
+    pub fn reacts(&self, message: Id, emoji: &str) {
+        self.discord.0.change(|world| {
+            let channel = world.messages[&message].channel;
+            let mut data = json!({
+                "user_id": self.id.to_string(), "channel_id": channel.to_string(), "message_id": message.to_string(),
+                "emoji": { "id": null, "name": emoji }, "burst": false, "type": 0,
+            });
+            let is_direct = world.is_direct(channel);
+            if !is_direct {
+                data["guild_id"] = super::GUILD.to_string().into();
+            }
+            world.dispatch(if is_direct { 1 << 13 } else { 1 << 10 }, "MESSAGE_REACTION_ADD", data);
+        });
+    }
+
     pub fn deletes(&self, message: Id) {
         self.discord.0.change(|world| world.delete_message(message));
     }

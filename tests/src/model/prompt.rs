@@ -69,6 +69,15 @@ impl Prompt {
         self.question().rsplit_once(CONTEXT_END).map_or("", |(context, _)| context)
     }
 
+    /// In a team's run: `plan`, a member's name, or `lead`.
+    pub fn seat(&self) -> &str {
+        match self.system.split_once("You are the team's ") {
+            Some((_, rest)) => rest.split('.').next().unwrap_or_default(),
+            None if self.system.contains("Split the request") => "plan",
+            None => "lead",
+        }
+    }
+
     /// Every turn before the question.
     pub fn history(&self) -> String {
         self.turns[..self.question_at()].iter().map(|turn| format!("{}\n", turn.text)).collect()

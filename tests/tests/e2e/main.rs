@@ -1,5 +1,12 @@
 //! End-to-end tests of the built binary. They share one executable, because each one linked costs time and disk.
 
+mod board;
+mod checks;
+mod commitments;
+mod insights;
+mod lessons;
+mod news;
+mod teams;
 mod addressing;
 mod alerts;
 mod amendments;

@@ -30,14 +30,20 @@ async fn it_says_what_it_understood_and_asks_when_unsure() {
             ("tomorrow at 4 to call", "04:00 or 16:00"),
             ("on 5/3 at 9am to pay", "5 March"),
             ("tomorrow to call", "what time"),
-            ("to call", "When?"), ("to pay next week on Friday at 9am", "only a part"), ("to call tommorow at 5pm", "only a part"), ("to rest at 9am and again at 9pm", "only a part"),
+            ("to call", "When?"),
+            ("to pay next week on Friday at 9am", "only a part"),
+            ("to call tommorow at 5pm", "only a part"),
+            ("to rest at 9am and again at 9pm", "only a part"),
             ("at 9am PST to call", "only a part"),
             ("in 5 minutes", "What should"),
         ] {
             assert_has(&s.run(&["remind", words]).await.failed(), question);
         }
         assert_eq!(s.run(&["jobs"]).await.ok().matches("reminder").count(), 1);
-assert_has(&s.run(&["remind", "at 7pm to take out the bins every Tuesday"]).await.ok(), "on Tuesday), first on Tue");
+        assert_has(
+            &s.run(&["remind", "at 7pm to take out the bins every Tuesday"]).await.ok(),
+            "on Tuesday), first on Tue",
+        );
     })
     .await;
 }

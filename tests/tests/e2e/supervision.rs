@@ -107,12 +107,12 @@ async fn the_unit_is_one_that_systemd_accepts() {
 #[tokio::test]
 async fn a_mistake_in_the_settings_does_not_keep_a_new_worker_from_starting() {
     scenario(async |s| {
-s.serve().await;
-s.add_settings("bogus = 1");
-assert_has(&s.discord.notice(DM).await.text, "bogus");
-s.server().signal_worker("SIGKILL");
-s.discord.alert(DM, "restarted itself").await;
-assert_has(&s.discord.notice(DM).await.text, "bogus");
+        s.serve().await;
+        s.add_settings("bogus = 1");
+        assert_has(&s.discord.notice(DM).await.text, "bogus");
+        s.server().signal_worker("SIGKILL");
+        s.discord.alert(DM, "restarted itself").await;
+        assert_has(&s.discord.notice(DM).await.text, "bogus");
     })
     .await;
 }

@@ -86,7 +86,7 @@ impl Plan {
 
     /// Whether Matins' own text holds the thing: it has its words, or it was made from what goes and repeats some of
     /// that.
-    fn reaches(&self, text: &str, provenance: &Provenance, asker: &Audience) -> bool {
+    pub fn reaches(&self, text: &str, provenance: &Provenance, asker: &Audience) -> bool {
         let is_derived = provenance.sources.iter().any(|source| self.sources.contains(source));
         if is_derived {
             self.needle.is_echoed_in(text)

@@ -66,3 +66,10 @@ fn is_navigation(node: &Node) -> bool {
         || matches!(role.as_str(), "navigation" | "banner" | "contentinfo" | "search" | "menu")
         || classes.split_whitespace().any(|class| class == "noprint" || class.contains("editsection"))
 }
+
+/// The words of a short fragment, such as a feed's summary.
+pub fn html_text(fragment: &str) -> String {
+    let page = Node::parse(&fragment.replace("<p", " <p").replace("<br", " <br").replace("<li", " <li"));
+    page.remove(is_unseen);
+    page.all().filter_map(|node| node.text()).collect()
+}
