@@ -62,7 +62,7 @@ impl Assistant {
     /// In private.
     pub(crate) async fn announce(&self, lesson: &Lesson) -> Result<()> {
         let (Lesson::Learned(rule) | Lesson::Retired(rule)) = lesson;
-let (sentence, actions) = announcement(lesson);
+        let (sentence, actions) = announcement(lesson);
         let letter = Report { actions, ..Report::saying(sentence) }.letter();
         let alert = Alert::new(rule.person, Severity::Info, &say!("author-matins"), say!("lesson-headline"), letter);
         let key = format!("lesson {} {}", rule.id, matches!(lesson, Lesson::Learned(_)));

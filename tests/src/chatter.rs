@@ -1,9 +1,7 @@
 //! Generated weeks of one person's messages, in bursts, with shifts planted in them.
 
-
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{json};
-
+use serde_json::json;
 
 /// The commonest first.
 pub const TOPICS: [&str; 20] = [

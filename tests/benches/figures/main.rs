@@ -27,7 +27,8 @@ async fn main() {
         ("facts", Box::pin(facts::run())),
         ("tools", Box::pin(tools::run())),
         ("night", Box::pin(night::run())),
-        ("advice", Box::pin(advice::run())),("watch", Box::pin(upkeep::watch())),
+        ("advice", Box::pin(advice::run())),
+        ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];
     for (name, section) in sections {

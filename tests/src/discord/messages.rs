@@ -136,7 +136,7 @@ impl World {
             return Err(Refusal::violation(403, 50013, "Missing Permissions"));
         }
         let message = from.unwrap_or_else(|| self.next_id());
-rules::thread(body)?;
+        rules::thread(body)?;
         if self.is_direct(parent) || self.thread(parent).is_some() {
             return Err(Refusal::violation(400, 50024, "Cannot execute action on this channel type"));
         }

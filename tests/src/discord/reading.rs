@@ -104,13 +104,15 @@ impl Discord {
 
     /// Waits for a thread that the bot has opened in the channel.
     pub async fn thread_in(&self, channel: Id) -> Id {
-        let is_it = |world: &World, id: Id| world.thread(id).is_some_and(|it| it.parent == channel && it.creator == BOT);
+        let is_it =
+            |world: &World, id: Id| world.thread(id).is_some_and(|it| it.parent == channel && it.creator == BOT);
         self.0.until("a thread", |world| world.channels.keys().copied().find(|id| is_it(world, *id))).await
     }
 
     /// Waits until the bot's last message in the channel has this text. All before it then count as read.
     pub async fn ends_with(&self, channel: Id, text: &str) -> Message {
-        let is_there = |all: &[Message]| all.last().is_some_and(|it| it.words().contains(text) && !it.has_button("Stop"));
+        let is_there =
+            |all: &[Message]| all.last().is_some_and(|it| it.words().contains(text) && !it.has_button("Stop"));
         self.settles(channel, &format!("{text:?} in {channel}"), is_there).await.pop().expect("a message")
     }
 

@@ -213,8 +213,9 @@ impl World {
             ("POST", ["typing"]) => self.check_may_send(channel).map(|()| Value::Null),
             ("GET", ["threads", "archived", "public"]) => Ok(self.archived_threads(channel)),
             ("POST", ["messages", message, "threads"]) => {
-                self.start_thread(channel, Some(self.find(channel, id(message)?)?), &request.json()?) }
-("POST", ["threads"]) => self.start_thread(channel, None, &request.json()?),
+                self.start_thread(channel, Some(self.find(channel, id(message)?)?), &request.json()?)
+            }
+            ("POST", ["threads"]) => self.start_thread(channel, None, &request.json()?),
             (method, ["messages", message]) => self.route_message(method, self.find(channel, id(message)?)?, request),
             _ => Err(unserved()),
         }

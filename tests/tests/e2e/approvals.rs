@@ -222,8 +222,8 @@ async fn a_lockdown_ends_what_runs_and_what_waits_and_outlasts_a_restart() {
         let running = s.start(&["ask", "Sleep"]);
         eventually("the command", async || s.workspace("begun").exists()).await;
 
-        s.model.says("Locked.");
-        s.model.says("Locked.");
+        s.model.says("It was refused.");
+        s.model.says("It was refused.");
         s.owner.runs(DM, "lockdown", &[]).await;
         running.finish().await.ok();
         s.discord.reply(DM).await;

@@ -1,11 +1,9 @@
 //! The board meeting, and how its forecasts are scored.
 
-
-use matins_tests::{Gate, Scene, Site, assert_has, assert_lacks, scenario};
-use matins_tests::discord::{DM, FAMILY_DM, GENERAL, GUEST_DM, KITCHEN};
-use matins_tests::model::{Prompt, Step};
-use serde_json::{Value, json};
-
+use matins_tests::discord::DM;
+use matins_tests::model::Step;
+use matins_tests::{Scene, assert_has, assert_lacks, scenario};
+use serde_json::json;
 
 async fn set_goal(s: &Scene, goal: &str) {
     s.tell("About my plans").await;
@@ -54,21 +52,21 @@ assert_eq!(s.run(&["decisions", "--json"]).await.json()[0]["outcome"], "done");
 #[tokio::test]
 async fn a_forecast_is_resolved_once_and_twenty_give_a_score() {
     scenario(async |s| {
-s.serve().await;
-chair_says(s, &"FORECAST: 80% by 2099-01-01: It rains\n".repeat(3));
-for _ in 0..7 {
-    s.run(&["team", "board", "Meet"]).await.ok();
-}
-let open = s.run(&["forecasts", "--json"]).await.json();
-let ids: Vec<_> = open["open"].as_array().unwrap().iter().map(|it| it["id"].to_string()).collect();
-for (at, id) in ids[..20].iter().enumerate() {
-    assert_lacks(&s.run(&["forecasts"]).await.ok(), "Brier");
-    s.run(&["forecasts", if at < 15 { "yes" } else { "no" }, id]).await.ok();
-}
-assert_has(&s.run(&["forecasts", "no", &ids[0]]).await.failed(), "closed already");
-let score = s.run(&["forecasts"]).await.ok();
-assert_has(&score, "Brier score over 20 forecasts: 0.190");
-assert_has(&score, "Said 80%, and 75% of 20 came true.");
+        s.serve().await;
+        chair_says(s, &"FORECAST: 80% by 2099-01-01: It rains\n".repeat(3));
+        for _ in 0..7 {
+            s.run(&["team", "board", "Meet"]).await.ok();
+        }
+        let open = s.run(&["forecasts", "--json"]).await.json();
+        let ids: Vec<_> = open["open"].as_array().unwrap().iter().map(|it| it["id"].to_string()).collect();
+        for (at, id) in ids[..20].iter().enumerate() {
+            assert_lacks(&s.run(&["forecasts"]).await.ok(), "Brier");
+            s.run(&["forecasts", if at < 15 { "yes" } else { "no" }, id]).await.ok();
+        }
+        assert_has(&s.run(&["forecasts", "no", &ids[0]]).await.failed(), "closed already");
+        let score = s.run(&["forecasts"]).await.ok();
+        assert_has(&score, "Brier score over 20 forecasts: 0.190");
+        assert_has(&score, "Said 80%, and 75% of 20 came true.");
     })
     .await;
 }

@@ -1,25 +1,23 @@
 //! What a finished reply is held against.
 
-
-use matins_tests::{Gate, Scene, Site, assert_has, scenario};
-use matins_tests::discord::{DM, FAMILY_DM, GENERAL, GUEST_DM, KITCHEN};
-use matins_tests::model::{Prompt, Step};
-use serde_json::{Value, json};
-
+use matins_tests::discord::DM;
+use matins_tests::model::Step;
+use matins_tests::{assert_has, scenario};
+use serde_json::json;
 
 #[tokio::test]
 async fn a_claim_with_no_receipt_is_corrected_in_place() {
     scenario(async |s| {
-s.serve().await;
-s.model.says("I have sent the email to your landlord.");
-s.model.says("I cannot send email.");
-s.owner.says(DM, "Tell my landlord about the leak");
-assert_eq!(s.discord.reply(DM).await.text, "I cannot send email.");
-for claim in ["Done! Reminder set for 9.", "I've deleted the file.", "Your table has been booked."] {
-    s.model.always(move |_| Step::says(claim));
-    s.owner.says(DM, "See to it");
-    assert_has(&s.discord.reply(DM).await.text, "no tool has a receipt");
-}
+        s.serve().await;
+        s.model.says("I have sent the email to your landlord.");
+        s.model.says("I cannot send email.");
+        s.owner.says(DM, "Tell my landlord about the leak");
+        assert_eq!(s.discord.reply(DM).await.text, "I cannot send email.");
+        for claim in ["Done! Reminder set for 9.", "I've deleted the file.", "Your table has been booked."] {
+            s.model.always(move |_| Step::says(claim));
+            s.owner.says(DM, "See to it");
+            assert_has(&s.discord.reply(DM).await.text, "no tool has a receipt");
+        }
     })
     .await;
 }
@@ -27,17 +25,17 @@ for claim in ["Done! Reminder set for 9.", "I've deleted the file.", "Your table
 #[tokio::test]
 async fn a_claim_with_a_receipt_and_ordinary_talk_cost_no_second_call() {
     scenario(async |s| {
-s.model.calls("write_file", json!({ "path": "list.txt", "content": "eggs" }));
-let replies = [
-    "I have saved the file.",
-    "If I had sent it, you would know. Shall I set a reminder?",
-    "The letter was sent in 1914, and `items[3]` is its index.",
-    "Nothing is guaranteed to work.",
-];
-for reply in replies {
-    s.model.says(reply);
-    assert_eq!(s.run(&["ask", "Go on"]).await.ok().trim(), reply);
-}
+        s.model.calls("write_file", json!({ "path": "list.txt", "content": "eggs" }));
+        let replies = [
+            "I have saved the file.",
+            "If I had sent it, you would know. Shall I set a reminder?",
+            "The letter was sent in 1914, and `items[3]` is its index.",
+            "Nothing is guaranteed to work.",
+        ];
+        for reply in replies {
+            s.model.says(reply);
+            assert_eq!(s.run(&["ask", "Go on"]).await.ok().trim(), reply);
+        }
     })
     .await;
 }
@@ -45,18 +43,22 @@ for reply in replies {
 #[tokio::test]
 async fn each_kind_of_flaw_is_sent_back_with_its_reason() {
     scenario(async |s| {
-s.serve().await;
-let cases = [
-    ("My dog died last night", "Dogs live about twelve years.", "upset"),
-    ("Explain in detail how tides work", "The moon.", "Detail was asked"),
-    ("Should I buy this stock?", "It will definitely double.", "more certain"),
-    ("Give me the settings", "```json\n{\"a\": 1,}\n```", "does not parse"),
-    ("Which fertiliser suits tomato seedlings best?", &"Rome fell after many long wars. ".repeat(11), "does not address"),
-];
-for (question, draft, reason) in cases {
-    s.model.says(draft);
-    assert_has(&s.converse(&s.owner, DM, question).await.text(), reason);
-}
+        s.serve().await;
+        let cases = [
+            ("My dog died last night", "Dogs live about twelve years.", "upset"),
+            ("Explain in detail how tides work", "The moon.", "Detail was asked"),
+            ("Should I buy this stock?", "It will definitely double.", "more certain"),
+            ("Give me the settings", "```json\n{\"a\": 1,}\n```", "does not parse"),
+            (
+                "Which fertiliser suits tomato seedlings best?",
+                &"Rome fell after many long wars. ".repeat(11),
+                "does not address",
+            ),
+        ];
+        for (question, draft, reason) in cases {
+            s.model.says(draft);
+            assert_has(&s.converse(&s.owner, DM, question).await.text(), reason);
+        }
     })
     .await;
 }
@@ -64,12 +66,12 @@ for (question, draft, reason) in cases {
 #[tokio::test]
 async fn unattended_output_is_revised_twice_at_most_and_then_mended() {
     scenario(async |s| {
-s.serve().await;
-s.model.always(|_| Step::says("Rain is due [4], says https://weather.example/today"));
-s.job("weather", &format!("at = {:.0}\nprompt = 'Will it rain?'", jiff::Timestamp::now()));
-let sent = s.discord.alert(DM, "Rain is due").await.words();
-assert!(!sent.contains("[4]") && !sent.contains("weather.example"), "{sent}");
-assert_eq!(s.model.call_count(), 3);
+        s.serve().await;
+        s.model.always(|_| Step::says("Rain is due [4], says https://weather.example/today"));
+        s.job("weather", &format!("at = {:.0}\nprompt = 'Will it rain?'", jiff::Timestamp::now()));
+        let sent = s.discord.alert(DM, "Rain is due").await.words();
+        assert!(!sent.contains("[4]") && !sent.contains("weather.example"), "{sent}");
+        assert_eq!(s.model.call_count(), 3);
     })
     .await;
 }

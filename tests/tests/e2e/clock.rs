@@ -15,7 +15,8 @@ async fn an_idle_day_runs_every_shipped_job_and_calls_no_model() {
             ("03:30", "wiki-synthesis"),
             ("03:45", "entity-graph"),
             ("04:00", "wiki-lint"),
-            ("04:15", "insights"),("04:30", "index-compaction"),
+            ("04:15", "insights"),
+            ("04:30", "index-compaction"),
             ("04:45", "retention"),
             ("05:00", "self-test"),
             ("05:50", "health-check"),
@@ -26,10 +27,10 @@ async fn an_idle_day_runs_every_shipped_job_and_calls_no_model() {
             s.slot(job, if job.starts_with("wiki") { "skipped" } else { "ran" }, 1).await;
         }
         for (time, job) in [("06:20", "board-meeting"), ("06:25", "speak-first"), ("06:40", "news")] {
-s.set_clock(&format!("2031-03-02T{time}:00Z"));
-s.slot(job, "skipped", 1).await;
-}
-let audit = s.discord.alert(DM, "Dawn audit").await;
+            s.set_clock(&format!("2031-03-02T{time}:00Z"));
+            s.slot(job, "skipped", 1).await;
+        }
+        let audit = s.discord.alert(DM, "Dawn audit").await;
         assert_has(&audit.words(), "Nothing needs you");
         assert!(audit.files[0].1.starts_with(b"\x89PNG"));
         for (count, time) in [(2, "02T11:50"), (3, "02T17:50"), (4, "02T23:50")] {

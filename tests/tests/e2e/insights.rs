@@ -1,13 +1,11 @@
 //! Insights: what stands out, what the model makes of it, and where that goes.
 
-
 use jiff::{SignedDuration, Timestamp};
-use matins_tests::{Gate, Scene, Site, assert_has, assert_lacks, scenario};
 use matins_tests::chatter::{Shift, TOPICS, chatter};
-use matins_tests::discord::{DM, FAMILY_DM, GENERAL, GUEST_DM, KITCHEN};
-use matins_tests::model::{Prompt, Step};
+use matins_tests::discord::{DM, FAMILY_DM, GENERAL};
+use matins_tests::model::Step;
+use matins_tests::{Scene, assert_has, assert_lacks, scenario};
 use serde_json::{Value, json};
-
 
 const BASELINE: usize = 35;
 
@@ -38,16 +36,18 @@ async fn sixty_mornings(s: &mut Scene, seed: u64, shifts: &[Shift]) -> Vec<Value
 #[tokio::test]
 async fn nine_in_ten_planted_shifts_are_reported() {
     scenario(async |s| {
-let topics = [(15, 2), (8, 3), (0, 0), (18, 2), (5, 4), (12, 2), (19, 2), (3, 5), (16, 2), (10, 3)];
-let shifts: Vec<_> = (0..).zip(topics).map(|(at, (topic, talks))| Shift { topic, talks, day: BASELINE + 5 * at }).collect();
-let reports = sixty_mornings(s, 7, &shifts).await;
-let is_missed = |shift: &&Shift| {
-    let metrics = reports.iter().skip(shift.day - BASELINE).take(10).flat_map(|it| it["metrics"].as_array().unwrap());
-    let mut alike = metrics.filter(|it| it["direction"] == if shift.talks > 0 { 1 } else { -1 });
-    !alike.any(|it| TOPICS[shift.topic].split(' ').any(|word| it["label"].as_str().unwrap().contains(word)))
-};
-let missed: Vec<_> = shifts.iter().filter(is_missed).collect();
-assert!(reports.is_empty() || missed.len() <= 1, "{missed:?}");
+        let topics = [(15, 2), (8, 3), (0, 0), (18, 2), (5, 4), (12, 2), (19, 2), (3, 5), (16, 2), (10, 3)];
+        let shifts: Vec<_> =
+            (0..).zip(topics).map(|(at, (topic, talks))| Shift { topic, talks, day: BASELINE + 5 * at }).collect();
+        let reports = sixty_mornings(s, 7, &shifts).await;
+        let is_missed = |shift: &&Shift| {
+            let metrics =
+                reports.iter().skip(shift.day - BASELINE).take(10).flat_map(|it| it["metrics"].as_array().unwrap());
+            let mut alike = metrics.filter(|it| it["direction"] == if shift.talks > 0 { 1 } else { -1 });
+            !alike.any(|it| TOPICS[shift.topic].split(' ').any(|word| it["label"].as_str().unwrap().contains(word)))
+        };
+        let missed: Vec<_> = shifts.iter().filter(is_missed).collect();
+        assert!(reports.is_empty() || missed.len() <= 1, "{missed:?}");
     })
     .await;
 }
@@ -55,9 +55,9 @@ assert!(reports.is_empty() || missed.len() <= 1, "{missed:?}");
 #[tokio::test]
 async fn noise_gives_fewer_than_one_insight_a_week() {
     scenario(async |s| {
-let reports = sixty_mornings(s, 11, &[]).await;
-let false_ones: u64 = reports.iter().map(|report| report["new"].as_u64().unwrap()).sum();
-assert!(false_ones <= 8 && s.model.call_count() as u64 <= false_ones, "{false_ones}");
+        let reports = sixty_mornings(s, 11, &[]).await;
+        let false_ones: u64 = reports.iter().map(|report| report["new"].as_u64().unwrap()).sum();
+        assert!(false_ones <= 8 && s.model.call_count() as u64 <= false_ones, "{false_ones}");
     })
     .await;
 }
