@@ -51,7 +51,8 @@ async fn today_shows_the_rest_when_one_source_fails() {
     scenario(async |s| {
         s.promise(json!([{ "text": "Send the tax return", "message": 1 }])).await;
         s.request("host_command", json!({ "command": "uptime" })).await;
-        s.alter_database("ALTER TABLE reminders RENAME COLUMN timing TO lost").await;
+        s.run(&["remind", "in 2 hours to stretch"]).await.ok();
+s.alter_database("ALTER TABLE reminders RENAME COLUMN timing TO lost").await;
         let today = s.run(&["today"]).await.ok();
         for part in ["Send the tax return", "Waiting for you", "Reminders could not be read"] {
             assert_has(&today, part);
@@ -75,7 +76,7 @@ async fn it_speaks_first_for_a_reason_twice_a_day_at_most_and_less_when_asked() 
         .await;
         s.model.always(|_| Step::says("Nothing."));
         s.serve().await;
-        s.converse(&s.owner, DM, "Morning").await;
+        
         chance_to_speak(s, "02T07", "skipped").await;
         chance_to_speak(s, "02T08", "ran").await;
         assert_has(&s.discord.alert(DM, "tax return").await.words(), "because it is nearly due");

@@ -186,7 +186,7 @@ async fn the_assistant_and_a_job_start_one() {
 #[tokio::test]
 async fn a_run_stops_at_the_budget_of_its_team() {
     scenario(async |s| {
-        s.add_settings("price = { input = 10000, output = 10000 }");
+        s.add_settings("price = { input = 50, output = 50 }");
         s.write(
             "data/teams/dear.toml",
             "lead = 'Lead.'\nbudget = 0.01\n[[members]]\nname = 'One'\nrole = 'Look.'\ntools = ['search_memory']",

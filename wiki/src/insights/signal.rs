@@ -5,8 +5,9 @@
 
 pub const RECENT_DAYS: usize = 7;
 pub const DAYS: usize = 35;
+const PERIODS: [std::ops::Range<usize>; 2] = [0..RECENT_DAYS, RECENT_DAYS..DAYS];
 /// The chance that one look at a person with no change finds one.
-const FALSE_ALARM: f64 = 0.1;
+const FALSE_ALARM: f64 = 0.05;
 const LEAST_RATIO: f64 = 1.8;
 const LEAST_MESSAGES: f64 = 5.0;
 const LEAST_DAYS: usize = 3;
@@ -24,7 +25,7 @@ fn sum(days: &[u32]) -> f64 {
 }
 
 pub fn is_worth_testing(series: &Series) -> bool {
-    sum(series) >= LEAST_MESSAGES && series.iter().filter(|count| **count > 0).count() >= LEAST_DAYS
+    sum(series) >= LEAST_MESSAGES && days_in(series) >= LEAST_DAYS
 }
 
 /// The square of the normal deviate that one of so many `tests` passes by chance.
@@ -33,14 +34,36 @@ fn bar(tests: usize) -> f64 {
     odds - (odds * std::f64::consts::FRAC_PI_2).ln()
 }
 
+/// How many times more its days differ than they would if each message came by itself. At least one.
+pub fn scatter(series: &Series, all: &Series) -> f64 {
+    let (mut scatter, mut freedom) = (0.0, 0.0);
+    for days in PERIODS {
+        let share = sum(&series[days.clone()]) / sum(&all[days.clone()]);
+        let residual = |day: usize| {
+            (f64::from(series[day]) - share * f64::from(all[day])).powi(2) / (share * (1.0 - share) * f64::from(all[day]))
+        };
+        if share > 0.0 && share < 1.0 {
+            scatter += days.clone().filter(|day| all[*day] > 0).map(residual).sum::<f64>();
+            freedom += days_in(&all[days]) as f64 - 1.0;
+        }
+    }
+    (scatter / freedom).max(1.0)
+}
+
+fn days_in(days: &[u32]) -> usize {
+    days.iter().filter(|count| **count > 0).count()
+}
+
 /// Above zero for a rise in its share of `all`, below for a fall, and larger the surer it is.
-pub fn shift(series: &Series, all: &Series, tests: usize) -> Option<f64> {
-    let periods = [0..RECENT_DAYS, RECENT_DAYS..DAYS];
-    let [(now, of_now), (then, of_then)] = periods.clone().map(|days| (sum(&series[days.clone()]), sum(&all[days])));
+///
+/// A few weeks can look steady by luck, so no series counts as steadier than the `usual_scatter`.
+pub fn shift(series: &Series, all: &Series, usual_scatter: f64, tests: usize) -> Option<f64> {
+    
+    let [(now, of_now), (then, of_then)] = PERIODS.map(|days| (sum(&series[days.clone()]), sum(&all[days])));
     let (shares, overall) = ([now / of_now, then / of_then], (now + then) / (of_now + of_then));
-    let days_in = |days: &[u32]| days.iter().filter(|count| **count > 0).count();
+    
     let is_rise = shares[0] > shares[1];
-    let is_lasting = days_in(&series[periods[usize::from(!is_rise)].clone()]) >= LEAST_DAYS
+    let is_lasting = days_in(&series[PERIODS[usize::from(!is_rise)].clone()]) >= LEAST_DAYS
         && days_in(&all[..RECENT_DAYS]) >= LEAST_DAYS;
     if days_in(&all[RECENT_DAYS..]) < RECENT_DAYS
         || !is_lasting
@@ -50,17 +73,8 @@ pub fn shift(series: &Series, all: &Series, tests: usize) -> Option<f64> {
     }
     let term = |seen: f64, expected: f64| if seen > 0.0 { 2.0 * seen * (seen / expected).ln() } else { 0.0 };
     let deviance = |seen: f64, of: f64| term(seen, of * overall) + term(of - seen, of * (1.0 - overall));
-    let (mut scatter, mut freedom) = (0.0, 0.0);
-    for (days, share) in periods.into_iter().zip(shares).filter(|(_, share)| *share > 0.0 && *share < 1.0) {
-        let residual = |day: usize| {
-            (f64::from(series[day]) - share * f64::from(all[day])).powi(2)
-                / (share * (1.0 - share) * f64::from(all[day]))
-        };
-        scatter += days.clone().filter(|day| all[*day] > 0).map(residual).sum::<f64>();
-        freedom += days_in(&all[days]) as f64 - 1.0;
-    }
-    let evidence = (deviance(now, of_now) + deviance(then, of_then)) / (scatter / freedom).max(1.0);
-    (evidence > bar(tests)).then_some(if is_rise { evidence } else { -evidence })
+    let evidence = (deviance(now, of_now) + deviance(then, of_then)) / scatter(series, all).max(usual_scatter);
+(evidence > bar(tests)).then_some(if is_rise { evidence } else { -evidence })
 }
 
 /// How far each day is from what its number of messages would suggest, as ranks scaled to length one.
