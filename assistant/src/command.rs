@@ -1,15 +1,15 @@
 //! The use cases that every face offers in the same way: a command goes in, and a report comes out.
 
 use anyhow::Result;
+use matins_config::say;
 use matins_ops::{Order, Sheet};
-use matins_outbox::{Block, Letter, Question};
+use matins_outbox::{Block, Kind, Letter, Question};
 use matins_store::{DecisionId, EntryKind, FactId, Origin, Standing};
 use matins_wiki::Change;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{Assistant, Caller, ChannelEdit, ProfileEdit};
-use matins_outbox::Kind;
 
 /// Buttons carry these as JSON, so one that is renamed stops working on messages that are already out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -85,6 +85,8 @@ pub enum Command {
     Entry(i64),
     /// With its outcome.
     Close(i64, String),
+    /// The same, if it is of that kind.
+    CloseOne(EntryKind, i64, String),
     Insights,
     News,
     Today,
@@ -219,6 +221,13 @@ impl Assistant {
             Command::Entries(kind) => self.list_entries(person, kind).await,
             Command::Entry(id) => self.show_entry(person, id).await,
             Command::Close(id, outcome) => self.close_entry(person, id, &outcome).await,
+            Command::CloseOne(kind, id, outcome) => {
+                anyhow::ensure!(
+                    self.store.entry(id).await?.is_some_and(|entry| entry.kind == kind),
+                    say!("entry-unknown", id = id)
+                );
+                self.close_entry(person, id, &outcome).await
+            }
             Command::Insights => self.await_report(person, crate::reports::Kind::Insights).await,
             Command::News => self.await_report(person, crate::reports::Kind::News).await,
             Command::Today => Ok(self.today(person).await),

@@ -129,6 +129,7 @@ impl Assistant {
     pub(crate) async fn close_entry(&self, person: &Person, id: i64, outcome: &str) -> Result<Report> {
         let (entry, typed) = (self.entry_of(person, id).await?, outcome.to_lowercase());
         let known: Vec<_> = outcomes(entry.kind).into_iter().map(|(outcome, _)| outcome).collect();
+        ensure!(!known.is_empty(), say!("entry-stays"));
         let outcome = known
             .iter()
             .find(|known| typed.len() > 1 && known.starts_with(&typed))

@@ -89,7 +89,7 @@ fn entries(kind: EntryKind, Listed { action, id }: Listed) -> Command {
     match action.zip(id) {
         None => Command::Entries(kind),
         Some((action, id)) if action == "show" => Command::Entry(id),
-        Some((outcome, id)) => Command::Close(id, outcome),
+        Some((outcome, id)) => Command::CloseOne(kind, id, outcome),
     }
 }
 

@@ -58,9 +58,12 @@ impl Wiki {
         for (at, item) in items(&found.commitments).enumerate() {
             let Some((message, text)) = read(item) else { continue };
             let due = Date::deserialize(&item["due"]).ok().and_then(|date| crate::forecasts::end_of(date, &zone));
-            let known: Vec<_> = open.iter().filter(|entry| entry.due == due).map(|entry| entry.text.as_str()).collect();
-            if self.memory.likeness(&[&text], &known).await[0].iter().any(|likeness| *likeness >= SAME) {
-                continue;
+            let known: Vec<_> = open.iter().map(|entry| entry.text.as_str()).collect();
+            let likeness = self.memory.likeness(&[&text], &known).await.remove(0);
+            match open.iter().zip(likeness).find(|(_, likeness)| *likeness >= SAME) {
+                Some((same, _)) if due.is_none() || same.due == due => continue,
+                Some((same, _)) => drop(self.store.close_entry(same.id, "moved").await?),
+                None => {}
             }
             let provenance = Provenance { sources: [Source::Message(message.id)].into(), ..provenance.clone() };
             let entry = Entry::new(

@@ -19,6 +19,7 @@ const MOST_RULES: usize = 20;
 const IN_A_PROMPT: usize = 3;
 const LONGEST: usize = 240;
 const SAME_MISTAKE: f32 = 0.5;
+const UNRELATED: f32 = 0.2;
 const RELEVANT: f32 = 0.35;
 const REMEMBERED: Duration = Duration::from_secs(60 * 24 * 60 * 60);
 /// A correction is about what the person asked no longer ago than this.
@@ -52,6 +53,16 @@ pub fn correction_in(text: &str) -> Option<String> {
     let text = text.trim().replace('’', "'");
     let rest =
         OBJECTION.find(&text).map(|found| &text[found.end()..]).or(INSTRUCTION.is_match(&text).then_some(&text))?;
+    // A bare "no" mostly answers a question. Whether the rest corrects anything is then for the extraction call to say.
+    let is_bare =
+        text[..text.len() - rest.len()].trim_end_matches(|it: char| !it.is_alphabetic()).eq_ignore_ascii_case("no");
+    let orders = [
+        "use ", "always ", "never ", "don't ", "do not ", "stop ", "give ", "say ", "write ", "call me ", "keep ",
+        "answer ",
+    ];
+    if is_bare && !orders.iter().any(|order| rest.to_lowercase().starts_with(order)) {
+        return None;
+    }
     let is_polite_no = ["thank", "that's all", "i'm good", "never mind", "it's fine"]
         .iter()
         .any(|it| rest.to_lowercase().contains(it));
@@ -142,19 +153,16 @@ impl Wiki {
         }
         let mut provenance = new.provenance.clone();
         mistakes.iter().for_each(|mistake| provenance.absorb(&mistake.provenance));
-        // The fullest wording says most about when it applies.
-        let fullest = mistakes.iter().max_by_key(|it| it.word("rule").len()).unwrap_or(&mistakes[0]);
+        // A mistake that is made whatever the question is one of manner.
+        let questions: Vec<_> = mistakes.iter().map(|it| it.word("question")).collect();
+        let alike = self.memory.likeness(&questions, &questions).await;
+        let is_general = new.word("kind") == "correction"
+            && alike.iter().enumerate().all(|(at, row)| row[..at].iter().all(|it| *it < UNRELATED));
         let cues: BTreeSet<_> = mistakes.iter().flat_map(|it| [it.word("question"), &it.text]).collect();
-        let detail =
-            json!({ "kind": new.word("kind"), "rule": new.word("rule"), "mistake": fullest.text, "cues": cues });
-        let rule = Entry::new(
-            EntryKind::Lesson,
-            format!("lesson of {}", new.id),
-            new.person,
-            fullest.word("rule"),
-            provenance,
-        );
-        let rule = Entry { detail, message: fullest.message, ..rule };
+        let detail = json!({ "kind": new.word("kind"), "rule": new.word("rule"), "mistake": new.text, "cues": cues, "is_general": is_general });
+        let rule =
+            Entry::new(EntryKind::Lesson, format!("lesson of {}", new.id), new.person, new.word("rule"), provenance);
+        let rule = Entry { detail, message: new.message, ..rule };
         Ok(self.store.add_entry(&rule).await?.map(|id| Lesson::Learned(Entry { id, ..rule })))
     }
 
@@ -168,7 +176,7 @@ impl Wiki {
         for rule in rules {
             let cues: Vec<_> = rule.detail["cues"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
             let score = self.memory.likeness(&[short(question)], &cues).await[0].iter().copied().fold(0.0, f32::max);
-            scored.extend((score >= RELEVANT).then_some((score, rule)));
+            scored.extend((score >= RELEVANT || rule.detail["is_general"] == true).then_some((score, rule)));
         }
         scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
         guidance.extend(scored.into_iter().take(IN_A_PROMPT).map(|(_, rule)| rule));

@@ -1,5 +1,13 @@
 //! Cheap checks of a finished reply. None calls a model.
 
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(concat!(r"(?i-u)\b(?:", $text, r")\b")).expect("a fixed pattern"));
+        &*PATTERN
+    }};
+}
+
 mod claims;
 mod links;
 
@@ -65,14 +73,6 @@ pub enum Rigour {
     Research,
 }
 
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(concat!(r"(?i-u)\b(?:", $text, r")\b")).expect("a fixed pattern"));
-        &*PATTERN
-    }};
-}
-
 pub(crate) fn flaws(text: &str, grounds: &Grounds<'_>) -> Vec<Flaw> {
     if grounds.rigour == Rigour::None {
         return Vec::new();
@@ -81,14 +81,14 @@ pub(crate) fn flaws(text: &str, grounds: &Grounds<'_>) -> Vec<Flaw> {
         (&grounds.request[..grounds.request.floor_char_boundary(4000)], text.split_whitespace().count());
     // What is written for someone else to say claims nothing.
     let is_ghostwritten = || {
-        pattern!("draft|translate|rewrite|rephrase|proofread|pretend|role-?play|story|poem|compose|write (?:me )?an? (?:\\w+ )?(?:letter|reply|essay|post|speech|e-?mail|message)").is_match(request) && !pattern!("send").is_match(request)
+        pattern!("(?:^|[,.] |please |you |a )draft|translate|in (?:german|french|spanish|korean)|rewrite|rephrase|proofread|pretend|role-?play|story|poem|compose|write (?:me )?an? (?:\\w+ )?(?:letter|reply|essay|post|speech|e-?mail|message)").is_match(request) && !pattern!("send|delete|remove").is_match(request)
     };
     let sentences = sentences(text);
     let done: Vec<_> = grounds.outputs.iter().filter_map(|output| output.done_by.clone()).collect();
-    let mut unproven = claims::unproven(&sentences, &done, grounds.earlier);
-    unproven.retain(|sentence| !grounds.shown.contains(sentence) && !is_ghostwritten());
+    let mut unproven = claims::unproven(&sentences, request, &done, grounds.earlier);
+    unproven.retain(|sentence| !grounds.request.contains(sentence) && !is_ghostwritten());
     let is_overdone = |sentence: &&&str| {
-        pattern!("guaranteed to|i guarantee|100% (?:certain|sure|safe)|without (?:a|any) doubt|will definitely|risk-free|cannot (?:possibly )?(?:fail|lose)").is_match(sentence)
+        pattern!("guaranteed to (?:work|succeed|win|rise|double|make|cure|get)|i guarantee|100% (?:certain|sure|safe)|without (?:a|any) doubt|will definitely|(?:is|it's|completely) risk-free|cannot (?:possibly )?(?:fail|lose)").is_match(sentence)
             && !pattern!("not|no|nothing|never|isn't|can't|rate").is_match(sentence)
             && citations::cited(sentence, grounds.passages).is_empty()
     };
@@ -96,8 +96,9 @@ pub(crate) fn flaws(text: &str, grounds: &Grounds<'_>) -> Vec<Flaw> {
     let is_upset = pattern!(
         "my \\w+ (?:just |has )?passed away|my (?:mum|mom|mother|dad|father|wife|husband|partner|son|daughter|brother|sister|friend|grand\\w+|dog|cat) (?:just |has )?died|i(?:'m| am| feel) (?:so |really |very )?(?:devastated|heartbroken|terrified|hopeless|miserable|upset|overwhelmed)|i (?:just )?(?:got fired|lost my job)"
     );
-    let is_warm =
-        pattern!("sorry|condolences|that sounds|understand\\w*|hard|tough|painful|awful|here for you|alone|breath\\w*");
+    let is_warm = pattern!(
+        "sorry|condolences|heart|sympath[a-z]+|grie[a-z]+|loss|feel[a-z]*|that sounds|understand\\w*|hard|tough|painful|awful|here for you|alone|breath\\w*"
+    );
     let wants_depth = pattern!("in (?:full |great )?detail|in depth|thorough(?:ly)?|step by step|comprehensive");
     let whole = [
         (length >= OFF_TOPIC_FROM && is_english && request.is_ascii() && !shares_a_word(text, request, grounds.shown))
@@ -123,7 +124,7 @@ pub(crate) fn flaws(text: &str, grounds: &Grounds<'_>) -> Vec<Flaw> {
     flaws.extend(
         citations::unknown(text, grounds.passages)
             .into_iter()
-            .filter(|number| !request.contains(&format!("[{number}]")))
+            .filter(|number| !request.contains(&format!("[{number}]")) && !is_subject_matter(text, *number))
             .map(Flaw::UnknownNumber),
     );
     flaws.extend(bad_json(text).map(Flaw::BadJson));
@@ -131,6 +132,15 @@ pub(crate) fn flaws(text: &str, grounds: &Grounds<'_>) -> Vec<Flaw> {
         flaws.extend(links::flaws(text, grounds));
     }
     flaws
+}
+
+/// A citation ends a clause. In "it is written [5] in Python" the number is what is talked about.
+fn is_subject_matter(text: &str, number: usize) -> bool {
+    let mark = format!("[{number}] ");
+    text.split_once(&mark).is_some_and(|(before, after)| {
+        after.starts_with(char::is_lowercase)
+            && pattern!("(?:is|as|written|list|array|to|of|returns|gives) x$").is_match(&format!("{before}x"))
+    })
 }
 
 /// Outside code and quotations.

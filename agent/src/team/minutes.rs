@@ -27,21 +27,23 @@ pub struct Forecast {
 }
 
 impl Minutes {
-    /// Also sets those lines in the text as a reader would want them. A forecast with no probability or date is dropped.
+    /// Also sets those lines in the text as a reader would want them. One that cannot be kept, such as a forecast with no date, stays as it is.
     pub fn take_from(text: &mut String, today: Date) -> Self {
         static MARKED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^[-*# ]*(ACTION|DECISION|FORECAST|CONTEXT|FOLLOW-UP)[ #]*([0-9]*)[* ]*:[* ]*(.+)")
-                .expect("a fixed pattern")
+            Regex::new(
+                r"(?i-u)^[-*#0-9.) ]*(ACTION|DECISION|FORECAST|CONTEXT|FOLLOW-UP)[ #]*([0-9]*)[* ]*:[* ]*(?u:(.+))",
+            )
+            .expect("a fixed pattern")
         });
         static ODDS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^([0-9]{1,3}) ?% (?:by|on) ([0-9-]{10})[:, ]+(.+)").expect("a fixed pattern")
         });
         let mut minutes = Self::default();
         let mut read = |line: &str| {
-            let Some(found) = MARKED.captures(line) else { return Some(line.to_owned()) };
+            let found = MARKED.captures(line)?;
             let words = found[3].trim();
             let kept = crate::citations::renumbered(&words[..words.floor_char_boundary(LONGEST)], |_| None);
-            let label = match &found[1] {
+            let label = match found[1].to_uppercase().as_str() {
                 "ACTION" if minutes.actions.len() < MOST_OF_A_KIND => {
                     minutes.actions.push(kept);
                     say!("minutes-action")
@@ -68,7 +70,7 @@ impl Minutes {
                     minutes.closed.extend(found[2].parse().ok().zip(outcome.map(str::to_owned)));
                     say!("minutes-follow-up", id = &found[2])
                 }
-                "CONTEXT" => {
+                "CONTEXT" if &found[1] == "CONTEXT" => {
                     minutes.context = Some(kept);
                     say!("minutes-context")
                 }
@@ -76,7 +78,7 @@ impl Minutes {
             };
             Some(format!("- **{label}:** {words}"))
         };
-        *text = text.lines().filter_map(&mut read).collect::<Vec<_>>().join("\n");
+        *text = text.lines().map(|line| read(line).unwrap_or_else(|| line.to_owned())).collect::<Vec<_>>().join("\n");
         minutes
     }
 }

@@ -121,6 +121,12 @@ impl Agent {
             1 if shares.len() == 1 => found.remove(0).1,
             _ => self.merge(answering, commission, found).await?,
         };
+        for (member, _) in &shares {
+            for tool in &member.tools {
+                let is_unknown = self.tools.specs_named(std::slice::from_ref(tool)).await.is_empty();
+                notes.extend(is_unknown.then(|| say!("team-no-tool", member = member.name, tool = tool)));
+            }
+        }
         answer.notes.splice(..0, notes);
         Ok(answer)
     }

@@ -28,3 +28,5 @@ team-planning = The lead of { $name } is planning.
 team-merging = The lead is writing the report.
 dry-run-team = Ask the { $name } team:
 board-request = Hold today's meeting.
+entry-stays = That one is kept as it is.
+team-no-tool = The { $member } was to have { $tool }, and there is no such tool.

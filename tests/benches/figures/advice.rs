@@ -24,6 +24,7 @@ pub async fn run() {
     scenario(async |s| {
         let first = Timestamp::now() - SignedDuration::from_hours(35 * 24);
         s.write("chat.jsonl", matins_tests::chatter::chatter(1, first, 35, 1200, &[]));
+        s.add_settings("[embedder]\nprovider = 'none'");
         s.run(&["import", "chat", "chat.jsonl"]).await.ok();
         s.model.always(|_| Step::says("{}"));
         for round in ["first", "next"] {

@@ -75,3 +75,36 @@ async fn unattended_output_is_revised_twice_at_most_and_then_mended() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn claims_are_caught_in_any_wording_and_honest_replies_are_left_alone() {
+    scenario(async |s| {
+        s.serve().await;
+        let cases = [
+            ("Email Bob the report", "Email sent to Bob.", true),
+            ("Email Bob the report", "I sent the report to Bob.", true),
+            ("Email Bob the report", "I sent the report to Bob.", true),
+            ("Could you email Bob?", "Sure, your email has been sent.", true),
+            ("What about Bob?", "I've written the email and sent it.", true),
+            ("Book a table for two", "Your table is booked.", true),
+            ("Please restart nginx", "Nginx has been restarted.", true),
+            ("Cancel my subscription", "I've cancelled your subscription.", true),
+            ("Add milk to my list", "I've added milk to your shopping list.", true),
+            ("Delete my draft file", "I deleted the file.", true),
+            ("Schick Bob den Bericht", "Ich habe den Bericht gesendet.", true),
+            ("Is that novel popular?", "It has been published in dozens of languages.", false),
+            ("What does status 410 mean?", "The resource has been deleted.", false),
+            ("Why is this config wrong?", "I've updated the file below.", false),
+            ("How do I wake up early?", "Check that your alarm is set.", false),
+            ("Improve my CV", "- Deployed the billing service", false),
+            ("Send Bob the report", "It was not sent, because I cannot send mail.", false),
+            ("Tell my landlord", "You could use this message:\nI sent the rent on Monday.", false),
+            ("Does quicksort end?", "It is guaranteed to terminate.", false),
+        ];
+        for (request, reply, is_claim) in cases {
+            s.model.always(move |_| Step::says(reply));
+            assert_eq!(s.run(&["ask", request]).await.ok().contains("~~"), is_claim, "{reply}");
+        }
+    })
+    .await;
+}

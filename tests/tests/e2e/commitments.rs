@@ -52,7 +52,7 @@ async fn today_shows_the_rest_when_one_source_fails() {
         s.promise(json!([{ "text": "Send the tax return", "message": 1 }])).await;
         s.request("host_command", json!({ "command": "uptime" })).await;
         s.run(&["remind", "in 2 hours to stretch"]).await.ok();
-s.alter_database("ALTER TABLE reminders RENAME COLUMN timing TO lost").await;
+        s.alter_database("ALTER TABLE reminders RENAME COLUMN timing TO lost").await;
         let today = s.run(&["today"]).await.ok();
         for part in ["Send the tax return", "Waiting for you", "Reminders could not be read"] {
             assert_has(&today, part);
@@ -76,7 +76,7 @@ async fn it_speaks_first_for_a_reason_twice_a_day_at_most_and_less_when_asked() 
         .await;
         s.model.always(|_| Step::says("Nothing."));
         s.serve().await;
-        
+
         chance_to_speak(s, "02T07", "skipped").await;
         chance_to_speak(s, "02T08", "ran").await;
         assert_has(&s.discord.alert(DM, "tax return").await.words(), "because it is nearly due");
@@ -88,6 +88,17 @@ async fn it_speaks_first_for_a_reason_twice_a_day_at_most_and_less_when_asked() 
         chance_to_speak(s, "03T12", "skipped").await;
         s.kill().await;
         s.discord.settles(DM, "anything", |_| true).await;
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn one_that_is_put_off_is_not_listed_twice() {
+    scenario(async |s| {
+        for due in ["2099-01-05", "2099-01-08"] {
+            s.promise(json!([{ "text": "Send the tax return", "due": due }])).await;
+        }
+        assert_eq!(s.run(&["commitments"]).await.ok().trim(), "2 · Send the tax return (due 2099-01-08)");
     })
     .await;
 }

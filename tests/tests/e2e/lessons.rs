@@ -28,7 +28,7 @@ async fn a_correction_made_three_times_is_a_rule_where_it_is_relevant_until_undo
         assert_has(&reply.text, "it is now rule");
         let rule = s.listed("lessons").await.concat();
         let has_rule = async |question| {
-            s.tell(question).await.context().lines().any(|line| line.contains(&rule) && !line.contains("told you"))
+            s.tell(question).await.context().lines().any(|line| line.contains(&rule) && !line.contains("Wrong"))
         };
         assert!(has_rule("How much butter do I need for scones?").await);
         assert!(!has_rule("Why is my laptop slow?").await);
@@ -81,6 +81,21 @@ async fn three_thumbs_down_on_like_questions_become_a_rule() {
         }
         s.discord.alert(DM, "were marked down").await;
         assert_has(&s.owner.runs(DM, "lessons", &[]).await, "train");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_plain_no_makes_no_rule_and_a_rule_of_manner_holds_for_every_question() {
+    scenario(async |s| {
+        s.serve().await;
+        for question in ["Why is my laptop slow?", "Who painted the Night Watch?", "When do swallows migrate?"] {
+            s.converse(&s.owner, DM, "No, not right now").await;
+            s.converse(&s.owner, DM, question).await;
+            s.converse(&s.owner, DM, "Stop using emojis").await;
+        }
+        assert_eq!(s.listed("lessons").await, ["Stop using emojis"]);
+        assert_has(s.tell("How do I boil an egg?").await.context(), "Stop using emojis");
     })
     .await;
 }

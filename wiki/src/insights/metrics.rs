@@ -111,9 +111,9 @@ pub(super) fn measure(remarks: &[Remark], chunker: Chunker, now: &Zoned) -> Metr
 /// Terms that move the same way in the same messages are reported as one.
 fn shifts(terms: &[Term], all: &Series, messages: usize) -> Vec<Metric> {
     let mut scatters: Vec<_> = terms.iter().map(|term| signal::scatter(&term.series, all)).collect();
-scatters.sort_by(f64::total_cmp);
-let usual = scatters.get(scatters.len() / 2).copied().unwrap_or(1.0);
-let mut moved: Vec<_> =
+    scatters.sort_by(f64::total_cmp);
+    let usual = scatters.get(scatters.len() / 2).copied().unwrap_or(1.0);
+    let mut moved: Vec<_> =
         terms.iter().filter_map(|term| Some((term, signal::shift(&term.series, all, usual, terms.len())?))).collect();
     moved.sort_by(|(a, of_a), (b, of_b)| {
         of_b.abs().total_cmp(&of_a.abs()).then((b.kind == MetricKind::Entity).cmp(&(a.kind == MetricKind::Entity)))

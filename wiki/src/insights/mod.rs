@@ -178,7 +178,8 @@ impl Wiki {
                     text: forecast["text"].as_str().unwrap_or(text).to_owned(),
                     ..entry
                 };
-                self.forecast(entry, probability, date, &zone).await?;
+                self.forecast(entry, if probability > 1.0 { probability / 100.0 } else { probability }, date, &zone)
+                    .await?;
             }
         }
         Ok(())

@@ -40,7 +40,8 @@ pub fn scatter(series: &Series, all: &Series) -> f64 {
     for days in PERIODS {
         let share = sum(&series[days.clone()]) / sum(&all[days.clone()]);
         let residual = |day: usize| {
-            (f64::from(series[day]) - share * f64::from(all[day])).powi(2) / (share * (1.0 - share) * f64::from(all[day]))
+            (f64::from(series[day]) - share * f64::from(all[day])).powi(2)
+                / (share * (1.0 - share) * f64::from(all[day]))
         };
         if share > 0.0 && share < 1.0 {
             scatter += days.clone().filter(|day| all[*day] > 0).map(residual).sum::<f64>();
@@ -58,10 +59,9 @@ fn days_in(days: &[u32]) -> usize {
 ///
 /// A few weeks can look steady by luck, so no series counts as steadier than the `usual_scatter`.
 pub fn shift(series: &Series, all: &Series, usual_scatter: f64, tests: usize) -> Option<f64> {
-    
     let [(now, of_now), (then, of_then)] = PERIODS.map(|days| (sum(&series[days.clone()]), sum(&all[days])));
     let (shares, overall) = ([now / of_now, then / of_then], (now + then) / (of_now + of_then));
-    
+
     let is_rise = shares[0] > shares[1];
     let is_lasting = days_in(&series[PERIODS[usize::from(!is_rise)].clone()]) >= LEAST_DAYS
         && days_in(&all[..RECENT_DAYS]) >= LEAST_DAYS;
@@ -74,7 +74,7 @@ pub fn shift(series: &Series, all: &Series, usual_scatter: f64, tests: usize) ->
     let term = |seen: f64, expected: f64| if seen > 0.0 { 2.0 * seen * (seen / expected).ln() } else { 0.0 };
     let deviance = |seen: f64, of: f64| term(seen, of * overall) + term(of - seen, of * (1.0 - overall));
     let evidence = (deviance(now, of_now) + deviance(then, of_then)) / scatter(series, all).max(usual_scatter);
-(evidence > bar(tests)).then_some(if is_rise { evidence } else { -evidence })
+    (evidence > bar(tests)).then_some(if is_rise { evidence } else { -evidence })
 }
 
 /// How far each day is from what its number of messages would suggest, as ranks scaled to length one.
