@@ -87,11 +87,15 @@ impl Assistant {
 
     /// Unless it has been proposed lately, whatever became of it then.
     pub(crate) async fn propose(&self, proposal: Entry) -> Result<()> {
-        let earlier =
-            self.store.entries_since(proposal.person, EntryKind::Proposal, Millis::now().minus(REMEMBERED)).await?;
+        let (since, mut earlier) = (Millis::now().minus(REMEMBERED), Vec::new());
+        for kind in [EntryKind::Proposal, EntryKind::Task] {
+            earlier.extend(self.store.entries_since(proposal.person, kind, since).await?);
+        }
+        // The same words about another repository are another task.
+        earlier.retain(|it| proposal.detail["repo"].is_null() || it.detail["repo"] == proposal.detail["repo"]);
         let earlier: Vec<_> = earlier.iter().map(|it| it.text.as_str()).collect();
         if self.memory.likeness(&[&proposal.text], &earlier).await[0].iter().all(|likeness| *likeness < SAME_ACTION) {
-            self.store.add_entry(&proposal).await?;
+            self.coder.propose(proposal).await?;
         }
         Ok(())
     }

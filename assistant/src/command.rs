@@ -1,6 +1,7 @@
 //! The use cases that every face offers in the same way: a command goes in, and a report comes out.
 
 use anyhow::Result;
+use futures::FutureExt;
 use matins_config::say;
 use matins_ops::{Order, Sheet};
 use matins_outbox::{Block, Kind, Letter, Question};
@@ -92,6 +93,12 @@ pub enum Command {
     Today,
     /// Of speaking first for that reason.
     Less(String),
+    Dev(crate::Dev),
+    Goal {
+        goal: crate::Goal,
+        request: String,
+        at: String,
+    },
     #[serde(untagged)]
     Night(Order),
 }
@@ -213,6 +220,10 @@ impl Assistant {
                     self.owner(caller)?;
                 }
                 Box::pin(self.ops.obey(person, order)).await.map(Report::from)
+            }
+            Command::Dev(order) => self.dev(caller, order).boxed().await,
+            Command::Goal { goal, request, at } => {
+                self.start_goal(person, goal, &request, &at).await.map(Report::saying)
             }
             Command::Teams => self.list_teams(person),
             Command::Team { name, request, at } => {

@@ -52,7 +52,9 @@ impl Runner for JobRunner {
                     assistant.withdraw_approvals(Some(running.run.id)).await?;
                     assistant.agent.settle_calls(running).await?;
                 }
-                shift.end(ending).await
+                let job = shift.job.clone();
+                let outcome = shift.end(ending).await?;
+                assistant.propose_repair(&job).await.map(|()| outcome)
             }
             Err(ask) => Ok(assistant.park(&running.run, ask).await?.outcome),
         }
@@ -218,6 +220,7 @@ impl Assistant {
             Task::HealthCheck | Task::SelfTest => self.ops.health_check(task == Task::SelfTest).await?,
             Task::Insights => return self.reflect_for_everyone().await,
             Task::News => return self.news_job(running, owner).await,
+            Task::CodeAudit => return self.audit_code(running).await,
             Task::SpeakFirst => return self.speak_first().await,
             Task::BoardMeeting => anyhow::bail!("the board may wait for an approval, so it is no plain task"),
             Task::Backup => self.ops.back_up().await?,

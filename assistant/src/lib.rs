@@ -11,11 +11,15 @@ mod calls;
 mod channels;
 mod command;
 mod controls;
+mod dev;
+mod dev_proposals;
+mod dev_tools;
 mod entries;
 mod evidence;
 mod eyes;
 mod facts;
 mod forget;
+mod goal;
 mod guesses;
 mod healing;
 mod insights;
@@ -68,6 +72,9 @@ pub use admit::Incoming;
 pub use channels::ChannelEdit;
 pub use command::{Action, Command, Report};
 pub use controls::Control;
+pub use dev::Dev;
+pub use goal::Goal;
+pub use matins_coder::{Draft as TaskDraft, RepositoryEdit, WORKBENCH, serve_workbench};
 pub use matins_models::{TOOL_BRIDGE, ToolSpec};
 pub use matins_ops::{Check, Examiner, JobDraft, Key, Order, finish_restoring, restore};
 pub use matins_outbox::{Block, Chart, Citation, Kind, Letter, Question};
@@ -103,6 +110,7 @@ pub struct Assistant {
     agent: Agent,
     kit: Arc<Kit>,
     ops: Arc<Ops>,
+    coder: Arc<matins_coder::Coder>,
     /// Nothing that was sent before this is answered.
     restored_at: Live<Millis>,
     calls: calls::Callers,
@@ -138,12 +146,19 @@ impl Assistant {
             discord,
             serving,
         })?;
+        let coder = matins_coder::Coder::new(live.clone(), store.clone(), engine.clone(), models.clone(), kit.clone());
         let assistant = Arc::new_cyclic(|assistant| Self {
             agent: Agent {
                 models,
                 tools: Toolbox::new(
                     kit.clone(),
-                    [tools::all(assistant), night_tools::all(assistant), team_tool::tools(assistant)].concat(),
+                    [
+                        tools::all(assistant),
+                        night_tools::all(assistant),
+                        team_tool::tools(assistant),
+                        dev_tools::tools(assistant),
+                    ]
+                    .concat(),
                 ),
                 store: store.clone(),
             },
@@ -157,6 +172,7 @@ impl Assistant {
             engine,
             outbox,
             ops,
+            coder,
             restored_at: Live::default(),
             turns: turn::LiveTurns::default(),
             listeners: Arc::default(),
@@ -198,6 +214,7 @@ impl Assistant {
             Arc::new(jobs::JobRunner(self.clone())),
             Arc::new(teams::TeamRunner(self.clone())),
             Arc::new(reports::ReportRunner(self.clone())),
+            Arc::new(dev::DevRunner(self.clone())),
             Arc::new(healing::DiagnosisRunner(self.clone())),
             Arc::new(matins_ops::AlertRunner(self.ops.clone())),
         ]);
@@ -207,6 +224,7 @@ impl Assistant {
         if serving {
             chores.spawn(async move { learning.learn_when_quiet().await });
             chores.spawn(self.ops.clone().work());
+            chores.spawn(self.coder.clone().work());
             self.engine.open_lanes(teams::KIND);
         }
         tokio::select! {

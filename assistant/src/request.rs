@@ -25,6 +25,10 @@ pub enum Request {
         name: String,
         request: String,
     },
+    Goal {
+        goal: crate::Goal,
+        request: String,
+    },
     Search {
         query: String,
         limit: usize,
@@ -125,7 +129,12 @@ impl Assistant {
             Request::Ask { conversation, text } => {
                 Response::Letter(self.ask(caller, &conversation, &text, report).await?)
             }
-            Request::Team { name, request } => Response::Letter(self.ask_team(caller, &name, &request, report).await?),
+            Request::Team { name, request } => {
+                Response::Letter(self.ask_team(caller, &name, &request, None, report).await?)
+            }
+            Request::Goal { goal, request } => {
+                Response::Letter(self.ask_team(caller, "", &request, Some(goal), report).await?)
+            }
             Request::Clear { conversation } => {
                 Response::Sentence(self.clear(caller, &terminal::address(&conversation), true).await?)
             }

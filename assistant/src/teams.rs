@@ -31,6 +31,8 @@ struct Input {
     destination: String,
     /// The request, until the run has ended.
     matter: Option<String>,
+    /// With one, no team sits.
+    goal: Option<crate::Goal>,
 }
 
 /// One team's work within a run.
@@ -89,16 +91,16 @@ impl Assistant {
         Team::load(&self.config.get().home, &name).map(|_| name)
     }
 
-    async fn enqueue_team(
+    pub(crate) async fn enqueue_team(
         &self,
         person: &Person,
-        name: String,
+        (name, goal): (String, Option<crate::Goal>),
         request: &str,
         destination: String,
         provenance: Provenance,
     ) -> Result<RunId> {
         let (key, lane) = (crate::turn::unique_id(), Some(format!("{KIND}:{destination}")));
-        let input = json!(Input { name, destination, matter: Some(request.trim().to_owned()) });
+        let input = json!(Input { name, goal, destination, matter: Some(request.trim().to_owned()) });
         self.engine
             .enqueue(&NewRun { kind: KIND, key, parent: None, caller: person.id, lane, input, provenance })
             .await?
@@ -124,9 +126,15 @@ impl Assistant {
         let destination = thread.unwrap_or_else(|| at.to_owned());
         let readers =
             self.readers_at(Some(destination.as_str()).filter(|at| !at.starts_with(terminal::SCHEME)), person).await;
-        self.enqueue_team(person, name, request, destination, Provenance { origin, ..Provenance::household(readers) })
-            .await
-            .map(|_| sentence)
+        self.enqueue_team(
+            person,
+            (name, None),
+            request,
+            destination,
+            Provenance { origin, ..Provenance::household(readers) },
+        )
+        .await
+        .map(|_| sentence)
     }
 
     /// The same request, while a crash has left it unfinished, is taken up rather than begun again.
@@ -135,10 +143,16 @@ impl Assistant {
         caller: Caller,
         name: &str,
         request: &str,
+        goal: Option<crate::Goal>,
         report: Reporter<'_>,
     ) -> Result<Letter> {
         let person = self.owner(caller)?;
-        let (name, mut runs) = (self.check_team(&person, name, request)?, self.store.unfinished_runs().await?);
+        let name = match &goal {
+            Some(goal) => goal.validate(request).map(|()| crate::goal::NAME.to_owned())?,
+            None => self.check_team(&person, name, request)?,
+        };
+        let mut runs = self.store.unfinished_runs().await?;
+        runs.retain(|run| run.input["goal"] == json!(goal));
         let is_orphan = |run: &Run| {
             destination_of(run).is_some_and(|to| to.starts_with(terminal::SCHEME) && !self.listeners.has(to))
         };
@@ -153,7 +167,8 @@ impl Assistant {
         waiting.runs.push(match runs.first() {
             Some(run) => run.id,
             None => {
-                self.enqueue_team(&person, name, request, destination, Provenance::household(person.alone())).await?
+                self.enqueue_team(&person, (name, goal), request, destination, Provenance::household(person.alone()))
+                    .await?
             }
         });
         self.engine.open_lanes(KIND);
@@ -258,22 +273,24 @@ impl Runner for TeamRunner {
 
     async fn run(&self, running: &Running) -> Result<Outcome> {
         let (assistant, run) = (&self.0, &running.run);
-        let (Input { name, matter, .. }, envelope) = (Input::deserialize(&run.input)?, Self::envelope(run));
+        let (Input { name, matter, goal, .. }, envelope) = (Input::deserialize(&run.input)?, Self::envelope(run));
         let Some(request) = matter else { return Ok(Outcome::Done("reported")) };
         let work = async {
             let person = assistant.person(Caller::Known(run.caller))?;
             let provenance = run.provenance.clone();
-            assistant
-                .hold_sitting(Sitting {
-                    running,
-                    person: &person,
-                    name: &name,
-                    request: &request,
-                    provenance,
-                    envelope: Some(&envelope),
-                    agent: None,
-                })
-                .await
+            let sitting = Sitting {
+                running,
+                person: &person,
+                name: &name,
+                request: &request,
+                provenance,
+                envelope: Some(&envelope),
+                agent: None,
+            };
+            match &goal {
+                Some(goal) => assistant.pursue(sitting, goal).boxed().await,
+                None => assistant.hold_sitting(sitting).await,
+            }
         };
         let sat = tokio::select! {
             biased;

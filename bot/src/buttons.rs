@@ -59,6 +59,10 @@ pub(crate) async fn pressed(bot: Arc<Bot>, context: Context, click: ComponentInt
             Ok(form) => responder.open_form(form).await,
             Err(error) => responder.answer(Shown::AsReply, async { Err(error) }).await,
         },
+        Ok(Command::Dev(matins_assistant::Dev::Change(..))) => {
+            let label = say!("form-dev");
+            responder.open_form(form(&click, label.clone(), json!({ "label": label }))).await;
+        }
         Ok(command) => {
             let shown = match command {
                 _ if is_ephemeral => Shown::InPlace,
@@ -77,21 +81,31 @@ pub(crate) async fn submitted(bot: Arc<Bot>, context: Context, form: ModalIntera
             ActionRowComponent::InputText(input) => input.value.clone(),
             _ => None,
         });
-        let Ok(Command::Edit(id, _)) = serde_json::from_str(&form.data.custom_id) else {
-            anyhow::bail!(say!("command-failed"))
+        let command = match serde_json::from_str(&form.data.custom_id) {
+            Ok(Command::Edit(id, _)) => Command::Edit(id, typed.unwrap_or_default()),
+            Ok(Command::Dev(matins_assistant::Dev::Change(id, _))) => {
+                Command::Dev(matins_assistant::Dev::Change(id, typed.unwrap_or_default()))
+            }
+            _ => anyhow::bail!(say!("command-failed")),
         };
-        bot.assistant.command(bot.caller(form.user.id), Command::Edit(id, typed.unwrap_or_default())).await
+        bot.assistant.command(bot.caller(form.user.id), command).await
     };
-    Responder { http: &context.http, id: form.id, token: &form.token }.answer(Shown::InPlace, work).await;
+    let is_ephemeral =
+        form.message.as_ref().and_then(|it| it.flags).is_some_and(|flags| flags.contains(MessageFlags::EPHEMERAL));
+    let shown = if is_ephemeral { Shown::InPlace } else { Shown::AsReply };
+    Responder { http: &context.http, id: form.id, token: &form.token }.answer(shown, work).await;
+}
+
+/// Of one field for text.
+fn form(click: &ComponentInteraction, title: String, mut field: Value) -> Value {
+    (field["type"], field["custom_id"], field["style"]) = (4.into(), "text".into(), 2.into());
+    json!({ "custom_id": click.data.custom_id, "title": title, "components": [{ "type": 1, "components": [field] }] })
 }
 
 async fn edit_form(bot: &Bot, click: &ComponentInteraction, id: FactId) -> Result<Value> {
     let text = bot.assistant.fact_of(&bot.assistant.person(bot.caller(click.user.id))?, id).await?.text;
     ensure!(text.chars().count() <= LONGEST_INPUT, say!("form-too-long", limit = LONGEST_INPUT));
-    let field = json!({ "type": 4, "custom_id": "text", "style": 2, "label": say!("form-fact"), "value": text });
-    Ok(
-        json!({ "custom_id": click.data.custom_id, "title": say!("form-edit"), "components": [{ "type": 1, "components": [field] }] }),
-    )
+    Ok(form(click, say!("form-edit"), json!({ "label": say!("form-fact"), "value": text })))
 }
 
 async fn control(bot: &Bot, click: &ComponentInteraction) -> Result<Report> {

@@ -63,15 +63,18 @@ static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
         (stop(), say!("command-stop"), Vec::new()),
         (usage(), say!("command-usage"), Vec::new()),
     ];
-    let commands = described.into_iter().chain(crate::night::commands()).chain(crate::advice::commands()).map(
-        |(mut command, description, arguments)| {
+    let commands = described
+        .into_iter()
+        .chain(crate::night::commands())
+        .chain(crate::advice::commands())
+        .chain(crate::dev::commands())
+        .map(|(mut command, description, arguments)| {
             command.description = Some(description.into());
             for (parameter, description) in command.parameters.iter_mut().zip(arguments) {
                 parameter.description = Some(description.into());
             }
             command
-        },
-    );
+        });
     FrameworkOptions {
         commands: commands.collect(),
         on_error: |error| Box::pin(report(error)),
@@ -202,6 +205,10 @@ async fn skill(
     #[autocomplete = "suggestions::skills"] name: String,
     request: Option<String>,
 ) -> Result<()> {
+    start_skill(context, &name, request).await
+}
+
+pub(crate) async fn start_skill(context: Context<'_>, name: &str, request: Option<String>) -> Result<()> {
     let (bot, text) = (context.data(), format!("{SKILL_PREFIX}{} {}", name.trim(), request.unwrap_or_default()));
     let work = async {
         bot.assistant.skill_asked_for(&bot.assistant.person(caller(context))?, &text).await?;

@@ -7,6 +7,7 @@ mod catch_up;
 mod channels;
 mod commands;
 mod content;
+mod dev;
 mod direct;
 mod events;
 mod examiner;

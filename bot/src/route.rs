@@ -164,10 +164,14 @@ impl Route for DiscordRoute {
         let (bot, channel) = (&self.0, channel_at(destination)?);
         let (path, mut body) = (format!("/channels/{channel}/messages"), render::body(&self.fitted(channel, piece)));
         (body["nonce"], body["enforce_nonce"]) = (nonce.into(), true.into());
-        if let Some(chart) = piece.chart.clone()
-            && let Ok(Ok(png)) = tokio::task::spawn_blocking(move || chart.png()).await
-        {
-            let posted = unless_refused(bot.rest.upload(&path, &body, render::CHART, &png).await);
+        let file = match piece.chart.clone() {
+            Some(chart) => tokio::task::spawn_blocking(move || Some((render::CHART.to_owned(), chart.png().ok()?)))
+                .await
+                .unwrap_or_default(),
+            None => piece.file.clone().map(|(name, text)| (name, text.into_bytes())),
+        };
+        if let Some((name, bytes)) = file {
+            let posted = unless_refused(bot.rest.upload(&path, &body, &name, &bytes).await);
             // It may lack only the permission to attach files.
             match posted.map_err(|error| self.explain(channel, error))? {
                 Some(Created { id }) => return Ok(id),

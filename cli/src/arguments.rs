@@ -35,6 +35,8 @@ pub enum Command {
     /// List a file's tools over MCP, for Claude Code
     #[command(name = matins_assistant::TOOL_BRIDGE, hide = true)]
     ToolBridge { tools: PathBuf },
+    #[command(name = matins_assistant::WORKBENCH, hide = true)]
+    Workbench { tree: PathBuf },
     /// Serve under the supervisor
     #[command(name = WORKER, hide = true)]
     Worker {
@@ -65,6 +67,21 @@ pub enum ClientCommand {
     Ask {
         /// The question; read from standard input if left out, or given as -
         #[arg(allow_negative_numbers = true)]
+        text: Vec<String>,
+    },
+    /// Queue changes to git repositories, and review them
+    Dev {
+        #[command(subcommand)]
+        action: Option<crate::dev::DevCommand>,
+    },
+    /// Work in the workspace until a command passes there
+    Goal {
+        #[arg(long)]
+        check: String,
+        /// In US dollars; 1 by default
+        #[arg(long)]
+        budget: Option<f64>,
+        #[arg(required = true)]
         text: Vec<String>,
     },
     /// Hand a request to a team, or list the teams

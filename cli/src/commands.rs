@@ -36,6 +36,11 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
                 .converse(session, Request::Team { name, request: or_piped(text.join(" "))? })
                 .await;
         }
+        ClientCommand::Dev { action } => return report(Command::Dev(crate::dev::order(action)?), Asking::List).await,
+        ClientCommand::Goal { check, budget, text } => {
+            let goal = matins_assistant::Goal { check, budget };
+            return Screen::new(json).converse(session, Request::Goal { goal, request: text.join(" ") }).await;
+        }
         ClientCommand::Chat => return chat::run(session, json).await,
         ClientCommand::Search { query, limit, deep } => {
             let depth = if deep { Depth::Deep } else { Depth::Quick };
@@ -90,7 +95,7 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
 }
 
 /// Standard input, if the text is a dash or is left out.
-fn or_piped(text: String) -> Result<String> {
+pub fn or_piped(text: String) -> Result<String> {
     if text != "-" && (!text.is_empty() || stdin().is_terminal()) {
         return Ok(text);
     }

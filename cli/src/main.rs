@@ -4,6 +4,7 @@ mod arguments;
 mod backoff;
 mod chat;
 mod commands;
+mod dev;
 mod holder;
 mod logging;
 mod mcp;
@@ -55,6 +56,9 @@ fn start(Arguments { command, json }: Arguments) -> Result<ExitCode> {
     let done = match command {
         Some(Command::ReadWorker) => matins_reader::work(),
         Some(Command::ToolBridge { tools }) => tokio::runtime::Runtime::new()?.block_on(mcp::bridge(&tools)),
+        Some(Command::Workbench { tree }) => {
+            tokio::runtime::Runtime::new()?.block_on(matins_assistant::serve_workbench(&tree))
+        }
         Some(Command::Mcp) => in_data_folder(async |home| {
             logging::to_standard_error("error");
             mcp::serve(home).await
@@ -87,6 +91,7 @@ fn start(Arguments { command, json }: Arguments) -> Result<ExitCode> {
                 command,
                 arguments::ClientCommand::Ask { .. }
                     | arguments::ClientCommand::Team { .. }
+                    | arguments::ClientCommand::Goal { .. }
                     | arguments::ClientCommand::Approvals { .. }
             );
             let result = tokio::select! {

@@ -69,6 +69,7 @@ pub enum RunKind {
     Diagnosis,
     Team,
     Report,
+    Dev,
 }
 
 impl RunKind {

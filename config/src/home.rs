@@ -120,6 +120,11 @@ impl Home {
         self.0.join(".last-good-settings")
     }
 
+    /// The worktrees of running tasks, and what set-up commands have downloaded.
+    pub fn dev(&self) -> PathBuf {
+        self.0.join("dev")
+    }
+
     pub fn teams(&self) -> PathBuf {
         self.0.join("teams")
     }

@@ -1,6 +1,7 @@
 //! Typed settings, the data folder's paths, secrets and fixed wording. Knows no other crate.
 
 mod budget;
+mod dev;
 mod home;
 mod live;
 mod news;
@@ -12,6 +13,7 @@ mod tools;
 pub mod wording;
 
 pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
+pub use dev::{DevEngine, DevSettings};
 pub use home::Home;
 pub use live::Live;
 pub use news::{NewsSettings, PriceSource};

@@ -42,6 +42,8 @@ pub struct Settings {
     #[serde(default)]
     pub news: NewsSettings,
     #[serde(default)]
+    pub dev: crate::DevSettings,
+    #[serde(default)]
     pub supervisor: SupervisorSettings,
     /// The first that matches a question chooses its role.
     #[serde(default)]

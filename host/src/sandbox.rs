@@ -1,4 +1,4 @@
-//! A command with no network, that sees the system's programs and the folders that it is given, and nothing else.
+//! A command that sees the system's programs and the folders that it is given, and nothing else.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -15,6 +15,8 @@ const MACOS_SYSTEM: &str = "/usr/bin /usr/lib /usr/libexec /usr/share /usr/sbin 
                             /Library/Developer /Library/Frameworks /Applications/Xcode.app /opt/homebrew/bin /opt/homebrew/lib \
                             /opt/homebrew/opt /opt/homebrew/Cellar /usr/local/bin /usr/local/lib /usr/local/opt \
                             /usr/local/Cellar /private/var/db/timezone /private/var/db/dyld /private/var/select";
+const NETWORK: &str =
+    "/etc/resolv.conf /etc/hosts /etc/nsswitch.conf /etc/ssl/certs /etc/pki/tls/certs /etc/pki/ca-trust";
 const SEATBELT: &str = "/usr/bin/sandbox-exec";
 const TEMPORARY_BYTES: &str = "268435456";
 /// No core dumps, and no file over 1 GB, in blocks of 512 bytes. It then becomes the command.
@@ -29,6 +31,20 @@ pub struct View<'a> {
     pub extra: Option<&'a Path>,
     /// It is not seen even if it lies among the system's files.
     pub hidden: &'a Path,
+    /// A later one covers an earlier one.
+    pub mounts: &'a [Mount],
+    pub has_network: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Mount {
+    Readable(PathBuf),
+    Writable(PathBuf),
+    /// The file at `place` cannot be changed, and shows what `with` holds. Under Seatbelt it cannot be read.
+    Covered {
+        place: PathBuf,
+        with: PathBuf,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -51,8 +67,14 @@ impl Sandbox {
             } else {
                 Self::Bubblewrap(find_program("bwrap").ok_or(())?)
             };
-            let view =
-                View { workspace: Path::new("/usr/bin"), may_write: false, extra: None, hidden: Path::new("/home") };
+            let view = View {
+                workspace: Path::new("/usr/bin"),
+                may_write: false,
+                extra: None,
+                hidden: Path::new("/home"),
+                mounts: &[],
+                has_network: false,
+            };
             let limits = Limits { time: Duration::from_secs(20), memory: u64::MAX };
             let finished = run(sandbox.command(&view, &["true"]), limits).await.map_err(drop)?;
             if finished.ending == Ending::Exited(0) { Ok(sandbox) } else { Err(()) }
@@ -104,6 +126,16 @@ impl Sandbox {
         if let Some(extra) = view.extra {
             command.arg("--ro-bind").arg(extra).arg(self.place_of_extra(extra));
         }
+        for mount in view.mounts {
+            match mount {
+                Mount::Readable(path) => command.arg("--ro-bind").args([path, path]),
+                Mount::Writable(path) => command.arg("--bind").args([path, path]),
+                Mount::Covered { place, with } => command.arg("--ro-bind").args([with, place]),
+            };
+        }
+        if view.has_network {
+            command.arg("--share-net").args(NETWORK.split_whitespace().flat_map(|path| ["--ro-bind-try", path, path]));
+        }
         command.args(["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", Self::WORKSPACE, "--"]);
         command
     }
@@ -113,7 +145,7 @@ impl Sandbox {
 fn seatbelt(view: &View<'_>) -> Command {
     let system: String = MACOS_SYSTEM.split_whitespace().map(|folder| format!(r#"(subpath "{folder}")"#)).collect();
     let access = if view.may_write { "file-read* file-write*" } else { "file-read*" };
-    let profile = format!(
+    let mut profile = format!(
         r#"(version 1) (deny default) (allow process-exec process-fork file-read-metadata)
            (allow signal process-info* (target same-sandbox))
            (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "kern.os") (sysctl-name "kern.version"))
@@ -128,6 +160,18 @@ fn seatbelt(view: &View<'_>) -> Command {
         [("HIDDEN", view.hidden), ("EXTRA", view.extra.unwrap_or(view.workspace)), ("WORKSPACE", view.workspace)]
     {
         command.arg("-D").arg(format!("{name}={}", path.display()));
+    }
+    for (number, mount) in view.mounts.iter().enumerate() {
+        let (rule, path) = match mount {
+            Mount::Readable(path) => ("allow file-read*", path),
+            Mount::Writable(path) => ("allow file-read* file-write*", path),
+            Mount::Covered { place, .. } => ("deny file-read-data file-write*", place),
+        };
+        profile += &format!(r#"({rule} (subpath (param "MOUNT{number}")))"#);
+        command.arg("-D").arg(format!("MOUNT{number}={}", path.display()));
+    }
+    if view.has_network {
+        profile += r#"(allow network* system-socket mach-lookup) (allow file-read* (subpath "/private/etc"))"#;
     }
     command.args(["-p", &profile]).current_dir(view.workspace);
     command

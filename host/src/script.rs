@@ -28,7 +28,18 @@ fn in_shell(folder: Option<&Path>) -> Command {
 
 /// The script starts in `folder` or the home folder. It gets `input` on standard input and as `MATINS_INPUT`.
 pub async fn run_script(script: &str, folder: Option<&Path>, input: &str, time: Duration) -> std::io::Result<Finished> {
+    run_script_with(script, folder, input, time, &[]).await
+}
+
+pub async fn run_script_with(
+    script: &str,
+    folder: Option<&Path>,
+    input: &str,
+    time: Duration,
+    variables: &[(&str, String)],
+) -> std::io::Result<Finished> {
     let ((tether, _held), mut command) = (std::io::pipe()?, in_shell(folder));
+    command.envs(variables.iter().cloned());
     let input = input[..input.floor_char_boundary(LONGEST_INPUT)].replace('\0', "");
     command.args(["-c", TETHER, crate::shell(), script]).env("MATINS_INPUT", input).stdin(tether);
     run(command, Limits { time, memory: u64::MAX }).await

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 pub use budget::{Budget, Cap, Reached, dollars};
 pub use chat::{Brief, Delta, Image, Message, Reply, Request, ToolCall, ToolResult, ToolSpec, WebHit, json_in};
-pub use claude_cli::TOOL_BRIDGE;
+pub use claude_cli::{SWITCHES as CLAUDE_SWITCHES, TOOL_BRIDGE};
 pub use error::ModelError;
 pub use lineup::Choice;
 use lineup::Lineup;

@@ -97,6 +97,7 @@ impl Ops {
         self.audit_incidents(&mut audit, owner, to).await?;
         let chart = self.audit_jobs(&mut audit, owner, to).await?;
         self.audit_deliveries(&mut audit, owner).await?;
+        self.audit_tasks(&mut audit, to).await?;
         let checks = [
             self.check_database().await,
             self.check_index().await,
@@ -253,6 +254,20 @@ impl Ops {
             dead = dead
         ));
         audit.data["undelivered"] = json!({ "messages_waiting": waiting, "messages_refused": refused, "alerts_waiting": alerts.len() - dead, "alerts_dead": dead });
+        Ok(())
+    }
+
+    async fn audit_tasks(&self, audit: &mut Audit, to: Millis) -> Result<()> {
+        let tasks = self.store.task_states(to.minus(DAY)).await?;
+        for (id, text, state) in tasks.iter().rev().take(MOST_LINES) {
+            let sheet = if ["review", "failed", "proposed"].contains(&state.as_str()) {
+                &mut audit.urgent
+            } else {
+                &mut audit.rest
+            };
+            sheet.say(say!("audit-task", id = id, state = state, text = text.chars().take(80).collect::<String>()));
+        }
+        audit.data["dev"] = tasks.iter().map(|(id, _, state)| json!({ "id": id, "state": state })).collect();
         Ok(())
     }
 

@@ -25,6 +25,9 @@ pub struct Letter {
     pub card: Option<Card>,
     #[serde(default)]
     pub chart: Option<Chart>,
+    /// Its name and its text. A route that has no attachments leaves it out.
+    #[serde(default)]
+    pub file: Option<(String, String)>,
     /// Each key is a command.
     #[serde(default)]
     pub buttons: Vec<Choice>,
@@ -143,6 +146,7 @@ impl Letter {
             question: None,
             card: None,
             chart: None,
+            file: None,
             buttons: Vec::new(),
         }
     }

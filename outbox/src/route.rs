@@ -26,6 +26,7 @@ pub struct Piece {
     pub buttons: Vec<Choice>,
     pub card: Option<Card>,
     pub chart: Option<Chart>,
+    pub file: Option<(String, String)>,
 }
 
 impl Piece {

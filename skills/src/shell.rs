@@ -107,6 +107,25 @@ impl Tool for Shell {
 }
 
 impl Kit {
+    /// A command of the owner's own, which sees the workspace and cannot change it.
+    pub async fn test_workspace(&self, command: &str, readers: &matins_store::Audience) -> Result<Output> {
+        let sandbox = Sandbox::find().await.with_context(|| say!("dev-no-sandbox"))?;
+        let (workspace, hidden) = (self.workspace(readers)?, self.config.get().home.path().canonicalize()?);
+        let view = View {
+            workspace: &workspace,
+            may_write: false,
+            extra: None,
+            hidden: &hidden,
+            mounts: &[],
+            has_network: false,
+        };
+        let limits = Limits { time: self.command_time(), memory: SANDBOX_MEMORY };
+        Ok(report(
+            matins_host::run(sandbox.command(&view, &[matins_host::shell(), "-c", command]), limits).await?,
+            limits,
+        ))
+    }
+
     /// What it changes in the workspace can be undone.
     pub(crate) async fn run_sandboxed(
         self: &Arc<Self>,
@@ -118,7 +137,10 @@ impl Kit {
     ) -> Result<Output> {
         let sandbox = Sandbox::find().await.context("There is no sandbox: the owner can install bubblewrap.")?;
         let (workspace, hidden) = (self.workspace(context.readers)?, self.config.get().home.path().canonicalize()?);
-        let command = sandbox.command(&View { workspace: &workspace, may_write, extra, hidden: &hidden }, words);
+        let command = sandbox.command(
+            &View { workspace: &workspace, may_write, extra, hidden: &hidden, mounts: &[], has_network: false },
+            words,
+        );
         let is_named = |path: &String| words.iter().any(|word| word.contains(path.rsplit('/').next().unwrap_or(path)));
         let origin = if self.outside_files(&workspace).await?.iter().any(is_named) {
             Origin::Outside

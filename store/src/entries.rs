@@ -30,6 +30,8 @@ pub enum EntryKind {
     Digest,
     /// Matins has spoken first.
     Nudge,
+    /// Of the dev-queue.
+    Task,
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -113,6 +115,24 @@ impl Store {
         let query = sqlx::query("DELETE FROM entries WHERE person = ? AND kind = ? AND key <> ?");
         query.bind(entry.person).bind(entry.kind).bind(&entry.key).execute(&self.writer).await?;
         Ok(())
+    }
+
+    /// A proposal becomes a task in this way, and keeps its number.
+    pub async fn save_task(&self, id: i64, detail: &Value, outcome: Option<&str>) -> Result<()> {
+        let query = sqlx::query(
+            "UPDATE entries SET kind = 'task', detail = ?1, outcome = ?2, closed_at = iif(?2 IS NULL, NULL, ?3) WHERE id = ?4",
+        );
+        query.bind(Json(detail)).bind(outcome).bind(Millis::now()).bind(id).execute(&self.writer).await?;
+        Ok(())
+    }
+
+    /// The number, text and state of each that is open or has ended since then.
+    pub async fn task_states(&self, since: Millis) -> Result<Vec<(i64, String, String)>> {
+        let query = sqlx::query_as(
+            "SELECT id, text, detail ->> 'state' FROM entries
+         WHERE person = 1 AND kind = 'task' AND (outcome IS NULL OR closed_at >= ?) ORDER BY id",
+        );
+        Ok(query.bind(since).fetch_all(&self.readers).await?)
     }
 
     pub async fn remove_entries(&self, ids: &[i64]) -> Result<()> {

@@ -4,6 +4,7 @@
 //! Start with [`scenario`].
 
 pub mod chatter;
+pub mod coding;
 pub mod discord;
 mod household;
 pub mod model;

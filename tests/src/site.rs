@@ -16,6 +16,7 @@ type Page = (u16, [(&'static str, String); 1], String);
 struct Pages {
     pages: HashMap<String, Page>,
     requests: Vec<String>,
+    queued: std::collections::VecDeque<Page>,
 }
 
 #[derive(Clone)]
@@ -33,6 +34,12 @@ impl Site {
     /// Gives its address.
     pub fn page(&self, path: &str, media_type: &str, body: &str) -> String {
         self.set(path, 200, ("content-type", media_type.to_owned()), body)
+    }
+
+    /// Answers one request that no page does.
+    pub fn then(&self, media_type: &str, body: &str) {
+        self.state
+            .change(|state| state.queued.push_back((200, [("content-type", media_type.to_owned())], body.to_owned())));
     }
 
     pub fn redirect(&self, path: &str, to: &str) -> String {
@@ -62,7 +69,12 @@ impl Site {
 async fn serve(State(state): State<Watched<Pages>>, uri: Uri, headers: HeaderMap, body: String) -> Response {
     state.change(|state| {
         state.requests.push(format!("{uri} {headers:?} {body}"));
-        match state.pages.get(uri.path()).cloned() {
+        match state
+            .pages
+            .get(uri.path())
+            .cloned()
+            .or_else(|| if body.is_empty() { None } else { state.queued.pop_front() })
+        {
             Some((status, header, body)) => {
                 (StatusCode::from_u16(status).expect("a status"), header, body).into_response()
             }

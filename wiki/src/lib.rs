@@ -46,6 +46,7 @@ pub use lessons::{Lesson, Mistake, correction_in};
 pub use lint::{Finding, Flaw};
 pub use publish::cause_name;
 pub use schema::Topic;
+pub use secrets::holds_key;
 pub use thinking::{Unanswered, Working};
 
 use desk::Desk;

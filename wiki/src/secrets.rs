@@ -40,9 +40,13 @@ fn pattern(alternatives: &[&str]) -> Regex {
     Regex::new(&alternatives.join("|")).expect("a fixed pattern")
 }
 
+/// In a form that only keys have, so it suits code too.
+pub fn holds_key(text: &str, secrets: &Secrets) -> bool {
+    secrets.is_in(text) || TOKEN.is_match(text)
+}
+
 pub(crate) fn holds_secret(text: &str, secrets: &Secrets) -> bool {
-    secrets.is_in(text)
-        || TOKEN.is_match(text)
+    holds_key(text, secrets)
         || NAMED.captures_iter(text).any(|found| {
             found.get(1).is_some_and(|before| looks_secret(&before.as_str())) || gives_value(&found[2], &found[3])
         })

@@ -43,7 +43,10 @@ pub(crate) fn pieces(letter: &Letter) -> Vec<Piece> {
             |card: &Card| if at == 0 { report::escaped(&excerpt(&card.headline, EXCERPT)) } else { String::new() };
         piece.card = letter.card.as_ref().map(|card| Card { headline: headline(card), ..card.clone() });
     }
-    pieces.last_mut().into_iter().for_each(|last| last.chart.clone_from(&letter.chart));
+    pieces
+        .last_mut()
+        .into_iter()
+        .for_each(|last| (last.chart, last.file) = (letter.chart.clone(), letter.file.clone()));
     pieces
 }
 

@@ -33,7 +33,8 @@ const IDLE: Duration = Duration::from_secs(120);
 const FLAGS: &str = "-p --verbose --input-format stream-json --output-format stream-json --include-partial-messages \
                      --strict-mcp-config --mcp-config mcp.json --permission-mode dontAsk --allowedTools mcp__matins \
                      --setting-sources= --system-prompt-file system.txt --no-session-persistence --disable-slash-commands";
-const SWITCHES: [(&str, &str); 5] = [
+/// The first turns its retries off.
+pub const SWITCHES: [(&str, &str); 5] = [
     ("CLAUDE_CODE_MAX_RETRIES", "0"),
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
     ("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1"),

@@ -77,6 +77,7 @@ pub enum Task {
     BoardMeeting,
     News,
     SpeakFirst,
+    CodeAudit,
 }
 
 #[derive(Clone, Debug)]
@@ -101,7 +102,7 @@ pub struct Job {
     pub(crate) event: Option<String>,
     pub(crate) after: Vec<String>,
     pub(crate) check: Option<String>,
-    pub(crate) folder: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
     pub(crate) retries: u32,
     pub(crate) rules: Vec<Rule>,
 }

@@ -33,7 +33,8 @@ const SHIPPED: &[(&str, &str)] = &shipped!(
     "insights",
     "board-meeting",
     "news",
-    "speak-first"
+    "speak-first",
+    "code-audit"
 );
 
 type Zones = Vec<(PersonId, Option<String>)>;

@@ -73,13 +73,14 @@ impl Kit {
     }
 
     pub async fn usable_skills(&self) -> Result<Vec<Skill>> {
-        Ok(self
-            .skills()
-            .await?
-            .into_iter()
-            .filter(|it| it.state() == SkillState::Approved)
-            .flat_map(|it| it.skill)
-            .collect())
+        let own =
+            self.skills().await?.into_iter().filter(|it| it.state() == SkillState::Approved).flat_map(|it| it.skill);
+        Ok(own.chain(self.shipped_skills()).collect())
+    }
+
+    /// Unless a folder has the name.
+    fn shipped_skills(&self) -> impl Iterator<Item = Skill> {
+        Skill::shipped().filter(|skill| !self.config.get().home.skills().join(&skill.name).is_dir())
     }
 
     pub async fn skill(&self, name: &str) -> Result<Installed> {
@@ -91,6 +92,9 @@ impl Kit {
 
     /// The error says nothing that comes from the skill's files.
     pub async fn usable_skill(&self, name: &str) -> Result<Skill> {
+        if let Some(skill) = self.shipped_skills().find(|skill| skill.name == name) {
+            return Ok(skill);
+        }
         let installed = self.skill(name).await?;
         match (installed.state(), installed.skill) {
             (SkillState::Approved, Ok(skill)) => Ok(skill),

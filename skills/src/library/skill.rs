@@ -71,7 +71,16 @@ impl Skill {
             digests.push(json!([name, is_executable, digest(content)]));
             files.push((name.clone(), name != FILE && (is_executable || interpreter(&name).is_some())));
         }
-        let text = text.with_context(|| say!("skill-no-file"))?;
+        Self::parse(&text.with_context(|| say!("skill-no-file"))?, folder, files, digest(json!(digests).to_string()))
+    }
+
+    /// They come with Matins, and so need no approval.
+    pub(super) fn shipped() -> impl Iterator<Item = Self> {
+        let texts = [include_str!("../../shipped/interview.md"), include_str!("../../shipped/review-plan.md")];
+        texts.into_iter().flat_map(|text| Self::parse(text, Path::new(""), Vec::new(), digest(text)))
+    }
+
+    fn parse(text: &str, folder: &Path, files: Vec<(String, bool)>, hash: String) -> Result<Self> {
         let (front, body) = text
             .trim_start()
             .strip_prefix("---")
@@ -84,8 +93,7 @@ impl Skill {
             (1..=LONGEST_DESCRIPTION).contains(&description.trim().chars().count()),
             say!("skill-bad-description", limit = LONGEST_DESCRIPTION)
         );
-        let (description, body, hash) =
-            (description.trim().to_owned(), body.trim().to_owned(), digest(json!(digests).to_string()));
+        let (description, body) = (description.trim().to_owned(), body.trim().to_owned());
         Ok(Self {
             name,
             description,

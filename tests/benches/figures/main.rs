@@ -2,6 +2,7 @@
 
 mod advice;
 mod data;
+mod dev;
 mod facts;
 mod measure;
 mod night;
@@ -28,6 +29,7 @@ async fn main() {
         ("tools", Box::pin(tools::run())),
         ("night", Box::pin(night::run())),
         ("advice", Box::pin(advice::run())),
+        ("dev", Box::pin(dev::run())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

@@ -7,11 +7,7 @@ use serde_json::json;
 
 fn use_claude_code(s: &mut Scene) {
     // Only these, so that no other copy of it can be found.
-    std::fs::create_dir(s.path("bin")).unwrap();
-    for target in [npm().join("node_modules/.bin/claude"), program("node"), program("bwrap")] {
-        std::os::unix::fs::symlink(&target, s.path("bin").join(target.file_name().unwrap())).unwrap();
-    }
-    s.set_env("PATH", s.path("bin"));
+    s.offer_programs(&[npm().join("node_modules/.bin/claude"), program("node"), program("bwrap")]);
     s.settings(&format!(
         "[[models]]\nprovider = \"claude-cli\"\nurl = {:?}\nkey_env = {:?}\n",
         s.model.origin(),

@@ -4,9 +4,9 @@ use matins_tests::discord::{Call, DM, Fault, GENERAL};
 use matins_tests::model::{self, Step};
 use matins_tests::{assert_has, assert_lacks, scenario};
 
-const COMMANDS: &str = "alert approve audit channel clear commitments doctor forget insights lessons lockdown lounge me \
-    memory news people remember remind reports run schedule search skill status stop tasks team today undo usage watch \
-    wiki";
+const COMMANDS: &str = "alert approve audit channel clear commitments dev doctor forget goal insights interview \
+    lessons lockdown lounge me memory news people remember remind reports review-plan run \
+    schedule search skill status stop tasks team today undo usage watch wiki";
 
 #[tokio::test]
 async fn commands_are_synced_once_and_not_again_while_unchanged() {

@@ -1,0 +1,129 @@
+//! What a diff may not do, and what its reviewer must be told of.
+
+use std::sync::LazyLock;
+
+use matins_config::{Secrets, say};
+use regex::Regex;
+
+use crate::diff::File;
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?-u){text}")).expect("a fixed pattern")
+}
+
+static PROTECTED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i)^$|(?:^|/)(?:(?:\.github|\.gitlab|\.ci|\.circleci|\.buildkite|\.woodpecker|\.forgejo|\.husky|\.githooks|\.claude|\.codex|secrets)/",
+        r"|(?:\.gitlab-ci\.yml|\.travis\.yml|azure-pipelines\.yml|Jenkinsfile|\.pre-commit-config\.yaml|\.gitattributes|\.gitmodules",
+        r"|\.env(?:\.local|\.prod\w*|rc)?|\.npmrc|\.netrc|id_rsa|id_ed25519|(?:secrets?|credentials)\.(?:json|ya?ml|toml|txt)",
+        r"|matins\.toml|AGENTS\.md|CLAUDE\.md)$)|\.(?:pem|key|p12)$"
+    ))
+});
+static RUNNER_SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?:^|/)(?:package\.json|Cargo\.toml|build\.rs|\.cargo/config\S*|Makefile|justfile|pyproject\.toml|setup\.cfg|tox\.ini",
+        r"|pytest\.ini|(?:conftest|sitecustomize|unittest|pytest)\.py|(?:jest|vitest|eslint)\.config\.\w+|\.mocharc\S*)$"
+    ))
+});
+static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?:^|/)(?:(?:tests?|spec|__tests__|testdata)[/.]|test[_-])|[._-](?:tests?|spec)\.\w+$|Tests?\.\w+$")
+});
+static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"#\[(?:\w+::)?test\b|#\[cfg\(test\)|\bdef test|\bfunc Test|@Test\b|^\s*(?:it|test)\(|\bassert|\bexpect\(\S+\)\.to",
+    )
+});
+static SKIPPING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"#\[(?:ignore|should_panic)|[.@](?:skip\w*|xfail|expectedFailure|only|todo)\(|@(?:\w+\.)+(?:skip|xfail|expectedFailure)|\bxit\(|\bt\.Skip|\bskip: true|@Disabled",
+    )
+});
+static ENDING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:_exit|\bexit)\(0?\)"));
+static ASSIGNED_SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"(?i)(?:key|secret|password|token)\w*["']?\s*[:=]\s*["'][\w+/=.-]*\d[\w+/=.-]{12,}["']"#)
+});
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// The change cannot stand.
+    pub faults: Vec<String>,
+    pub flags: Vec<String>,
+    pub has_secret: bool,
+}
+
+pub(crate) fn is_test_file(path: &str) -> bool {
+    TEST_PATH.is_match(path)
+}
+
+pub(crate) fn is_test_line(line: &str) -> bool {
+    TEST_LINE.is_match(line)
+}
+
+/// The files that these commands execute, as opposed to those that they look at.
+fn scripts(checks: &[String]) -> Vec<&str> {
+    const INTERPRETERS: [&str; 12] =
+        ["sh", "bash", "zsh", "source", ".", "python", "python3", "node", "ruby", "perl", "env", "exec"];
+    let is_lead_in = |word: &&str| {
+        word.starts_with('-')
+            || word.contains('=')
+            || INTERPRETERS.contains(&word.rsplit('/').next().unwrap_or_default())
+    };
+    let commands = checks.iter().flat_map(|check| check.split([';', '&', '|', '(', '\n']));
+    let programs = commands.filter_map(|command| {
+        command.split_whitespace().map(|word| word.trim_matches(['"', '\'', ')'])).find(|word| !is_lead_in(word))
+    });
+    programs.map(|program| program.trim_start_matches("./")).collect()
+}
+
+pub(crate) fn inspect(files: &[File<'_>], checks: &[String], most_lines: usize, secrets: &Secrets) -> Findings {
+    let (mut found, scripts) = (Findings::default(), scripts(checks));
+    let lines: usize = files
+        .iter()
+        .map(|file| file.added().chain(file.removed()).map(|line| line.len().div_ceil(500).max(1)).sum::<usize>())
+        .sum();
+    found.faults.extend(files.is_empty().then(|| say!("dev-empty")));
+    found.faults.extend((lines > most_lines).then(|| say!("dev-too-large", count = lines, limit = most_lines)));
+    for file in files {
+        let (path, is_test) = (file.path, is_test_file(file.path));
+        let is_script = scripts
+            .iter()
+            .any(|script| path == *script || script.contains('.') && path.ends_with(&format!("/{script}")));
+        if PROTECTED.is_match(path) || file.mode == "160000" || is_script && !is_test && !file.is_new {
+            found.faults.push(say!("dev-protected", path = path));
+        } else if is_script || RUNNER_SETTINGS.is_match(path) {
+            found.flags.push(say!("dev-flag-runner", path = path));
+        }
+        if file.added().any(|line| matins_wiki::holds_key(line, secrets)) {
+            found.faults.push(say!("dev-secret", path = path));
+            found.has_secret = true;
+        } else if file.added().any(|line| ASSIGNED_SECRET.is_match(line)) {
+            found.flags.push(say!("dev-flag-secret", path = path));
+        }
+        let is_lost = |line: &str| !line.trim().is_empty() && !file.added().any(|added| added.trim() == line.trim());
+        let is_import = |line: &str| {
+            ["import ", "from ", "use "].iter().any(|it| line.starts_with(it)) || line.contains("require(")
+        };
+        let is_weakened = lines <= most_lines
+            && file.removed().any(|line| (is_test && !is_import(line) || is_test_line(line)) && is_lost(line));
+        let leaves_early =
+            is_test && !file.is_new && file.added().any(|line| ["return", "return;"].contains(&line.trim()));
+        if is_test && file.is_deleted
+            || is_weakened
+            || leaves_early
+            || file.added().any(|line| SKIPPING.is_match(line) && (is_test || line.contains("#[")))
+        {
+            found.flags.push(say!("dev-flag-test", path = path));
+        }
+        found.flags.extend(file.added().any(|line| ENDING.is_match(line)).then(|| say!("dev-flag-exit", path = path)));
+        found.flags.extend((file.mode == "120000").then(|| say!("dev-flag-link", path = path)));
+    }
+    found
+}
+
+/// The tests that a runner's output names as failed.
+pub(crate) fn failures(output: &str) -> std::collections::BTreeSet<&str> {
+    static FAILED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^ *(?:test (\S+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+)|(?:FAIL|ERROR): (.+)|not ok [0-9]+ - (.+)|[✖●] (.+?)(?: \([0-9.]+ ?ms\))?$|--- FAIL: (\S+))").expect("a fixed pattern")
+    });
+    FAILED.captures_iter(output).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str())).collect()
+}

@@ -1,0 +1,123 @@
+//! Holds a change against its checks, on a clean checkout.
+
+use anyhow::Result;
+use matins_config::say;
+use matins_models::Role;
+use serde::Deserialize;
+
+use crate::attempt::Attempt;
+use crate::diff::File;
+use crate::{Ran, diff, guard};
+
+const LONGEST_DIFF: usize = 1 << 20;
+
+#[derive(Deserialize)]
+struct Review {
+    concerns: Vec<String>,
+}
+
+impl Attempt<'_> {
+    /// Gives what is wrong with it. Leaves the worktree at `head`.
+    pub async fn verify(&mut self, head: &str) -> Result<Vec<String>> {
+        let (config, git) = (self.coder.config.get(), crate::git::Git::at(&self.repo.path));
+        let (tight, checks) = (git.diff(&self.task.base, head, 0).await?, self.checks());
+        let files = diff::files(&tight);
+        let mut found = guard::inspect(&files, &checks, config.settings.dev.lines, &config.secrets);
+        self.task.diff = if found.has_secret || tight.len() > LONGEST_DIFF {
+            String::new()
+        } else {
+            git.diff(&self.task.base, head, 3).await? + "\n"
+        };
+        self.task.evidence.retain(|ran| ran.stage == "before");
+        if found.faults.is_empty() {
+            // The set-up has the network, so it never sees the change.
+            self.tree.renew(&self.task.base).await?;
+            self.set_up().await?;
+            self.tree.switch_to(head).await?;
+            for ran in self.tree.run_all("after", &checks).await? {
+                self.judge(&ran, &mut found);
+                self.task.evidence.push(ran);
+            }
+            self.note_litter().await?;
+        }
+        if found.faults.is_empty() && !self.fails_without(&files, head).await? {
+            match self.task.is_bug {
+                true => found.faults.push(say!("dev-unproven")),
+                false => found.flags.push(say!("dev-flag-unproven")),
+            }
+        }
+        let trespass = std::fs::read_to_string(self.tree.folder.join(crate::workbench::TRESPASS));
+        found.flags.extend(trespass.map(|what| say!("dev-flag-trespass", what = what)));
+        self.task.flags = found.flags;
+        Ok(found.faults)
+    }
+
+    /// The task's own checks must pass. Another may go on failing, but only as it did before.
+    fn judge(&self, ran: &Ran, found: &mut guard::Findings) {
+        let before =
+            self.task.evidence.iter().find(|it| it.stage == "before" && it.command == ran.command && !it.passed());
+        let before = before.filter(|_| !self.task.checks.contains(&ran.command)).map(|it| guard::failures(&it.output));
+        let now = guard::failures(&ran.output);
+        match before {
+            _ if ran.passed() => {}
+            Some(before) if now.is_subset(&before) && now.is_empty() == before.is_empty() => {
+                found.flags.push(say!("dev-flag-failing", command = ran.command));
+            }
+            _ => found.faults.push(say!("dev-check-failed", account = ran.account())),
+        }
+    }
+
+    /// Whether the task's checks fail with the change's tests and nothing else of it.
+    async fn fails_without(&mut self, files: &[File<'_>], head: &str) -> Result<bool> {
+        let mut tests = Vec::new();
+        for file in files.iter().filter(|file| !file.is_deleted) {
+            let is_test = |hunk: &&diff::Hunk<'_>| {
+                guard::is_test_file(file.path)
+                    || !file.is_new && hunk.added.iter().any(|line| guard::is_test_line(line))
+            };
+            tests.extend(
+                Some((file, file.hunks.iter().filter(is_test).collect::<Vec<_>>()))
+                    .filter(|(_, hunks)| !hunks.is_empty()),
+            );
+        }
+        let (of_tests, of_all) = (
+            tests.iter().map(|(_, hunks)| hunks.len()).sum::<usize>(),
+            files.iter().map(|file| file.hunks.len()).sum::<usize>(),
+        );
+        let failed_before = self
+            .task
+            .evidence
+            .iter()
+            .any(|it| it.stage == "before" && !it.passed() && self.task.checks.contains(&it.command));
+        if of_tests == 0 || of_tests == of_all {
+            return Ok(failed_before);
+        }
+        self.tree.switch_to(&self.task.base).await?;
+        for (file, hunks) in &tests {
+            self.tree.write(file.path, &diff::applied(&self.tree.read(file.path).unwrap_or_default(), hunks))?;
+        }
+        let without = self.tree.run_all("without the fix", &self.task.checks).await?;
+        let fails = without.iter().any(|ran| !ran.passed());
+        self.task.evidence.extend(without);
+        self.tree.switch_to(head).await.map(|()| fails)
+    }
+
+    /// A model that has not seen the work reads the diff. It can only raise flags.
+    pub async fn second_opinion(&mut self) -> Result<()> {
+        let (models, mut diff) = (&self.coder.models, self.task.diff.clone());
+        let is_cut = matins_models::shorten(&mut diff, 2 * models.window(Role::Reasoning, None).await);
+        let instructions =
+            self.coder.config.get().home.prompt("code-review.md", include_str!("../prompts/code-review.md"))?;
+        let reply = models
+            .work(Role::Reasoning, &instructions, &format!("{}\n\nThe diff:\n{diff}", self.task.brief()), self.run)
+            .await;
+        let concerns = reply
+            .ok()
+            .and_then(|reply| matins_models::json_in::<Review>(&reply.text).ok())
+            .map(|review| review.concerns);
+        self.task.flags.extend((concerns.is_none() || is_cut).then(|| say!("dev-flag-unreviewed")));
+        let flag = |concern: &String| say!("dev-flag-concern", concern = concern.chars().take(300).collect::<String>());
+        self.task.flags.extend(concerns.iter().flatten().take(5).map(flag));
+        Ok(())
+    }
+}
