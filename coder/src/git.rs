@@ -59,9 +59,14 @@ impl Git {
         tip.map_err(|_| anyhow!(say!("dev-no-branch", path = self.folder.display(), branch = branch)))
     }
 
-    pub async fn diff(&self, base: &str, head: &str, context: u8) -> Result<String> {
+    /// Empty if the commit has no such file.
+    pub async fn text(&self, commit: &str, path: &str) -> String {
+        self.run(&["cat-file", "blob", &format!("{commit}:{path}")]).await.map(|text| text + "\n").unwrap_or_default()
+    }
+
+    pub async fn diff(&self, base: &str, head: &str) -> Result<String> {
         let options = ["diff-tree", "-r", "-p", "--text", "--no-renames", "--no-ext-diff", "--no-textconv"];
-        self.run(&[&options[..], &[&format!("-U{context}"), base, head]].concat()).await
+        self.run(&[&options[..], &[base, head]].concat()).await
     }
 
     /// Sets or removes a task's branch, unless the owner has moved it from `was` or has it checked out.

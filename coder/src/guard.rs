@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::diff::File;
 
 fn pattern(text: &str) -> Regex {
-    Regex::new(&format!("(?-u){text}")).expect("a fixed pattern")
+    Regex::new(text).expect("a fixed pattern")
 }
 
 static PROTECTED: LazyLock<Regex> = LazyLock::new(|| {
@@ -55,8 +55,11 @@ pub(crate) fn is_test_file(path: &str) -> bool {
     TEST_PATH.is_match(path)
 }
 
-pub(crate) fn is_test_line(line: &str) -> bool {
-    TEST_LINE.is_match(line)
+/// A file as its code and its tests. Rust keeps tests at the end of the file that they test.
+pub(crate) fn code_and_tests<'a>(path: &str, text: &'a str) -> (&'a str, &'a str) {
+    static INLINE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?m)^#\[(?:cfg\(test\)\]\s*(?:pub )?mod \w+ \{|(?:\w+::)?test\b)"));
+    text.split_at(if is_test_file(path) { 0 } else { INLINE.find(text).map_or(text.len(), |found| found.start()) })
 }
 
 /// The files that these commands execute, as opposed to those that they look at.
@@ -79,7 +82,9 @@ pub(crate) fn inspect(files: &[File<'_>], checks: &[String], most_lines: usize, 
     let (mut found, scripts) = (Findings::default(), scripts(checks));
     let lines: usize = files
         .iter()
-        .map(|file| file.added().chain(file.removed()).map(|line| line.len().div_ceil(500).max(1)).sum::<usize>())
+        .map(|file| {
+            file.added.iter().chain(file.removed.iter()).map(|line| line.len().div_ceil(500).max(1)).sum::<usize>()
+        })
         .sum();
     found.faults.extend(files.is_empty().then(|| say!("dev-empty")));
     found.faults.extend((lines > most_lines).then(|| say!("dev-too-large", count = lines, limit = most_lines)));
@@ -93,28 +98,34 @@ pub(crate) fn inspect(files: &[File<'_>], checks: &[String], most_lines: usize, 
         } else if is_script || RUNNER_SETTINGS.is_match(path) {
             found.flags.push(say!("dev-flag-runner", path = path));
         }
-        if file.added().any(|line| matins_wiki::holds_key(line, secrets)) {
+        if file.added.iter().any(|line| matins_wiki::holds_key(line, secrets)) {
             found.faults.push(say!("dev-secret", path = path));
             found.has_secret = true;
-        } else if file.added().any(|line| ASSIGNED_SECRET.is_match(line)) {
+        } else if file.added.iter().any(|line| ASSIGNED_SECRET.is_match(line)) {
             found.flags.push(say!("dev-flag-secret", path = path));
         }
-        let is_lost = |line: &str| !line.trim().is_empty() && !file.added().any(|added| added.trim() == line.trim());
+        let is_lost =
+            |line: &str| !line.trim().is_empty() && !file.added.iter().any(|added| added.trim() == line.trim());
         let is_import = |line: &str| {
             ["import ", "from ", "use "].iter().any(|it| line.starts_with(it)) || line.contains("require(")
         };
         let is_weakened = lines <= most_lines
-            && file.removed().any(|line| (is_test && !is_import(line) || is_test_line(line)) && is_lost(line));
+            && file
+                .removed
+                .iter()
+                .any(|line| (is_test && !is_import(line) || TEST_LINE.is_match(line)) && is_lost(line));
         let leaves_early =
-            is_test && !file.is_new && file.added().any(|line| ["return", "return;"].contains(&line.trim()));
+            is_test && !file.is_new && file.added.iter().any(|line| ["return", "return;"].contains(&line.trim()));
         if is_test && file.is_deleted
             || is_weakened
             || leaves_early
-            || file.added().any(|line| SKIPPING.is_match(line) && (is_test || line.contains("#[")))
+            || file.added.iter().any(|line| SKIPPING.is_match(line) && (is_test || line.contains("#[")))
         {
             found.flags.push(say!("dev-flag-test", path = path));
         }
-        found.flags.extend(file.added().any(|line| ENDING.is_match(line)).then(|| say!("dev-flag-exit", path = path)));
+        found
+            .flags
+            .extend(file.added.iter().any(|line| ENDING.is_match(line)).then(|| say!("dev-flag-exit", path = path)));
         found.flags.extend((file.mode == "120000").then(|| say!("dev-flag-link", path = path)));
     }
     found

@@ -235,10 +235,8 @@ impl Coder {
             self.work_on(&mut task, running).await?;
         } else if task.awaits_recheck {
             self.recheck(task).await?;
-        } else if let Some(repo) = &task.repo
-            && let Ok(tree) = Tree::named(&self.config.get().home, repo, &id.to_string()).await
-        {
-            tree.remove().await?;
+        } else {
+            self.clear_up(&task).await?;
         }
         Ok(self.task(id).await.ok())
     }
@@ -285,11 +283,20 @@ impl Coder {
         work.await.unwrap_or_else(|error| (State::Failed, config.secrets.redacted(&format!("{error:#}")).into_owned()))
     }
 
+    async fn clear_up(&self, task: &Task) -> Result<()> {
+        let Some(repo) = &task.repo else { return Ok(()) };
+        match Tree::named(&self.config.get().home, repo, &task.id.to_string()).await {
+            Ok(tree) => tree.remove().await,
+            Err(_) => Ok(()),
+        }
+    }
+
     /// For a run that cannot go on.
     pub async fn fail(&self, id: i64, reason: String) -> Result<Task> {
         let _alone = self.changing.lock().await;
         let mut task = self.task(id).await?;
         task.awaits_recheck = false;
+        let _ = self.clear_up(&task).await;
         task.enter(if task.is_merged { State::Done } else { State::Failed }, reason);
         self.save(&task).await.map(|()| task)
     }

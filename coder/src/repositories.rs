@@ -49,10 +49,8 @@ impl Repository {
         let git = Git::at(&self.path);
         let (tip, mut setup) = (git.tip(&self.branch).await?, Vec::new());
         let files = git.list(&["ls-tree", "-r", "--name-only", "-z", &tip]).await?;
-        let (has, read) = (
-            |name: &str| files.iter().any(|file| file == name),
-            async |name: &str| git.run(&["show", &format!("{tip}:{name}")]).await.unwrap_or_default(),
-        );
+        let (has, read) =
+            (|name: &str| files.iter().any(|file| file == name), async |name: &str| git.text(&tip, name).await);
         let mut add = |install: Option<&str>, check: Option<&str>, linter: Option<&str>| {
             setup.extend(install.map(str::to_owned));
             self.checks.extend(check.map(str::to_owned));

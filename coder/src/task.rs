@@ -143,8 +143,8 @@ impl Task {
         let files = crate::diff::files(&self.diff);
         (
             files.len(),
-            files.iter().map(|file| file.added().count()).sum(),
-            files.iter().map(|file| file.removed().count()).sum(),
+            files.iter().map(|file| file.added.len()).sum(),
+            files.iter().map(|file| file.removed.len()).sum(),
         )
     }
 

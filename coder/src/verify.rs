@@ -20,14 +20,11 @@ impl Attempt<'_> {
     /// Gives what is wrong with it. Leaves the worktree at `head`.
     pub async fn verify(&mut self, head: &str) -> Result<Vec<String>> {
         let (config, git) = (self.coder.config.get(), crate::git::Git::at(&self.repo.path));
-        let (tight, checks) = (git.diff(&self.task.base, head, 0).await?, self.checks());
-        let files = diff::files(&tight);
+        let (whole, checks) = (git.diff(&self.task.base, head).await?, self.checks());
+        let files = diff::files(&whole);
         let mut found = guard::inspect(&files, &checks, config.settings.dev.lines, &config.secrets);
-        self.task.diff = if found.has_secret || tight.len() > LONGEST_DIFF {
-            String::new()
-        } else {
-            git.diff(&self.task.base, head, 3).await? + "\n"
-        };
+        self.task.diff =
+            if found.has_secret || whole.len() > LONGEST_DIFF { String::new() } else { format!("{whole}\n") };
         self.task.evidence.retain(|ran| ran.stage == "before");
         if found.faults.is_empty() {
             // The set-up has the network, so it never sees the change.
@@ -69,33 +66,26 @@ impl Attempt<'_> {
 
     /// Whether the task's checks fail with the change's tests and nothing else of it.
     async fn fails_without(&mut self, files: &[File<'_>], head: &str) -> Result<bool> {
-        let mut tests = Vec::new();
-        for file in files.iter().filter(|file| !file.is_deleted) {
-            let is_test = |hunk: &&diff::Hunk<'_>| {
-                guard::is_test_file(file.path)
-                    || !file.is_new && hunk.added.iter().any(|line| guard::is_test_line(line))
-            };
+        let (git, mut tests, mut has_code) = (self.tree.git(), Vec::new(), false);
+        for File { path, .. } in files {
+            let (old, new) = (git.text(&self.task.base, path).await, git.text(head, path).await);
+            let ((old_code, old_tests), (new_code, new_tests)) =
+                (guard::code_and_tests(path, &old), guard::code_and_tests(path, &new));
+            has_code |= old_code.trim() != new_code.trim();
             tests.extend(
-                Some((file, file.hunks.iter().filter(is_test).collect::<Vec<_>>()))
-                    .filter(|(_, hunks)| !hunks.is_empty()),
+                (old_tests != new_tests && !new_tests.is_empty()).then(|| (path, format!("{old_code}{new_tests}"))),
             );
         }
-        let (of_tests, of_all) = (
-            tests.iter().map(|(_, hunks)| hunks.len()).sum::<usize>(),
-            files.iter().map(|file| file.hunks.len()).sum::<usize>(),
-        );
         let failed_before = self
             .task
             .evidence
             .iter()
             .any(|it| it.stage == "before" && !it.passed() && self.task.checks.contains(&it.command));
-        if of_tests == 0 || of_tests == of_all {
+        if tests.is_empty() || !has_code {
             return Ok(failed_before);
         }
         self.tree.switch_to(&self.task.base).await?;
-        for (file, hunks) in &tests {
-            self.tree.write(file.path, &diff::applied(&self.tree.read(file.path).unwrap_or_default(), hunks))?;
-        }
+        tests.iter().try_for_each(|(path, text)| self.tree.write(path, text))?;
         let without = self.tree.run_all("without the fix", &self.task.checks).await?;
         let fails = without.iter().any(|ran| !ran.passed());
         self.task.evidence.extend(without);

@@ -49,7 +49,6 @@ let done = json!({ "type": "message", "role": "assistant", "content": [{ "type":
 responds(&site, done.clone());
 assert_has(&s.queue("sh check.sh", "Fix add").await["log"].to_string(), "Nothing was changed");
 let asked = site.requests().concat();
-std::fs::write("/tmp/codex-asked", &asked).unwrap();
 assert!(!asked.contains(r#""name":"exec_command""#) && !asked.contains(r#""name":"view_image""#));
 let arguments = json!({ "command": "sed -i 's/a - b/a + b/' calc.py" }).to_string();
 responds(&site, json!({ "type": "function_call", "call_id": "c", "namespace": "mcp__matins", "name": "shell", "arguments": arguments }));
