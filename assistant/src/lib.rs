@@ -12,6 +12,7 @@ mod channels;
 mod command;
 mod controls;
 mod dev;
+mod dev_cards;
 mod dev_proposals;
 mod dev_tools;
 mod entries;
@@ -190,6 +191,7 @@ impl Assistant {
         assistant.attach(terminal::SCHEME, assistant.listeners.clone()).await?;
         assistant.wiki.follow_household().await.unwrap_or_else(|error| assistant.note_failure("the wiki", &error));
         assistant.complete_restore().await?;
+        assistant.coder.sweep().await.unwrap_or_else(|error| assistant.note_failure("the dev-queue", &error));
         if !serving {
             assistant.tidy().await;
         }

@@ -82,6 +82,7 @@ impl Attempt<'_> {
                 self.second_opinion().await?;
                 return Ok((State::Review, say!("dev-verified")));
             }
+            self.tree.switch_to(&self.task.head.clone().unwrap_or_default()).await?;
             self.task.is_written = false;
         }
     }

@@ -44,7 +44,7 @@ impl Coder {
         }
         (task.is_merged, task.awaits_recheck) = (true, true);
         task.enter(State::Done, say!("dev-merged", branch = repo.branch));
-        crate::queue::drop_branch(&mut task).await;
+        crate::runs::drop_branch(&mut task).await;
         self.save(&task).await.map(|()| task)
     }
 

@@ -76,7 +76,7 @@ impl Coder {
             }
             let repo = Repository { path: path.clone(), branch: "main".to_owned(), ..Repository::default() };
             let mut task = Task { text: case.task, checks: vec!["python3 check.py".to_owned()], ..Task::default() };
-            crate::queue::name_branch(&mut task);
+            crate::runs::name_branch(&mut task);
             let (state, reason) = self.attempt(&mut task, &repo, running).await;
             let hidden = format!(
                 "python3 -c {}",

@@ -12,6 +12,7 @@ mod guard;
 mod outline;
 mod queue;
 mod repositories;
+mod runs;
 mod task;
 mod toolchains;
 mod tree;
@@ -27,8 +28,9 @@ use matins_skills::Kit;
 use matins_store::Store;
 
 pub use eval::Score;
-pub use queue::{Draft, KIND};
+pub use queue::Draft;
 pub use repositories::{Repository, RepositoryEdit};
+pub use runs::KIND;
 pub use task::{Ran, State, Task};
 pub use workbench::{WORKBENCH, serve_workbench};
 

@@ -18,33 +18,39 @@ fn chair_says(s: &Scene, minutes: &str) {
 #[tokio::test]
 async fn it_meets_only_when_something_changed_and_follows_up_its_decisions() {
     scenario(async |s| {
-s.serve().await;
-s.run(&["jobs", "run", "board-meeting"]).await.ok();
-s.slot("board-meeting", "skipped", 1).await;
-set_goal(s, "The owner wants to sail to Orkney.").await;
-chair_says(s, "All is calm.\nDECISION: Save for the boat\nACTION: Open a savings account\nCONTEXT: Money is tight until May.");
-s.run(&["jobs", "run", "board-meeting"]).await.ok();
-s.discord.alert(DM, "All is calm.").await;
-let shown = s.model.last_prompt().text();
-for part in ["Orkney", "matins audit", "matins usage", "## Infra Chief", "## Strategy Advisor", "## Record Keeper"] {
-    assert_has(&shown, part);
-}
-assert_eq!(s.listed("proposals").await, ["Open a savings account"]);
-let calls = s.model.call_count();
-s.run(&["jobs", "run", "board-meeting"]).await.ok();
-s.slot("board-meeting", "skipped", 2).await;
-assert_eq!(s.model.call_count(), calls);
+        s.serve().await;
+        s.run(&["jobs", "run", "board-meeting"]).await.ok();
+        s.slot("board-meeting", "skipped", 1).await;
+        set_goal(s, "The owner wants to sail to Orkney.").await;
+        chair_says(
+            s,
+            "All is calm.\nDECISION: Save for the boat\n\
+                     ACTION: Open a savings account\nCONTEXT: Money is tight until May.",
+        );
+        s.run(&["jobs", "run", "board-meeting"]).await.ok();
+        s.discord.alert(DM, "All is calm.").await;
+        let shown = s.model.last_prompt().text();
+        for part in
+            ["Orkney", "matins audit", "matins usage", "## Infra Chief", "## Strategy Advisor", "## Record Keeper"]
+        {
+            assert_has(&shown, part);
+        }
+        assert_eq!(s.listed("proposals").await, ["Open a savings account"]);
+        let calls = s.model.call_count();
+        s.run(&["jobs", "run", "board-meeting"]).await.ok();
+        s.slot("board-meeting", "skipped", 2).await;
+        assert_eq!(s.model.call_count(), calls);
 
-s.run(&["team", "career", "What next?"]).await.ok();
-assert_has(&s.model.last_prompt().text(), "Money is tight until May.");
+        s.run(&["team", "career", "What next?"]).await.ok();
+        assert_has(&s.model.last_prompt().text(), "Money is tight until May.");
 
-set_goal(s, "The owner wants to learn Norwegian.").await;
-let id = &s.run(&["decisions", "--json"]).await.json()[0]["id"];
-chair_says(s, &format!("On course.\nFOLLOW-UP {id}: done: it is saved"));
-s.run(&["jobs", "run", "board-meeting"]).await.ok();
-s.discord.alert(DM, "On course.").await;
-assert_has(&s.model.last_prompt().text(), "Save for the boat");
-assert_eq!(s.run(&["decisions", "--json"]).await.json()[0]["outcome"], "done");
+        set_goal(s, "The owner wants to learn Norwegian.").await;
+        let id = &s.run(&["decisions", "--json"]).await.json()[0]["id"];
+        chair_says(s, &format!("On course.\nFOLLOW-UP {id}: done: it is saved"));
+        s.run(&["jobs", "run", "board-meeting"]).await.ok();
+        s.discord.alert(DM, "On course.").await;
+        assert_has(&s.model.last_prompt().text(), "Save for the boat");
+        assert_eq!(s.run(&["decisions", "--json"]).await.json()[0]["outcome"], "done");
     })
     .await;
 }

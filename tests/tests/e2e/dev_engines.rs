@@ -43,17 +43,22 @@ async fn claude_code_works_through_the_workbench_and_is_verified() {
 #[tokio::test]
 async fn codex_works_through_the_workbench_and_is_verified() {
     scenario(async |s| {
-let site = Site::start().await;
-use_engine(s, "codex", "codex", &site.origin);
-let done = json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": "Done." }] });
-responds(&site, done.clone());
-assert_has(&s.queue("sh check.sh", "Fix add").await["log"].to_string(), "Nothing was changed");
-let asked = site.requests().concat();
-assert!(!asked.contains(r#""name":"exec_command""#) && !asked.contains(r#""name":"view_image""#));
-let arguments = json!({ "command": "sed -i 's/a - b/a + b/' calc.py" }).to_string();
-responds(&site, json!({ "type": "function_call", "call_id": "c", "namespace": "mcp__matins", "name": "shell", "arguments": arguments }));
-responds(&site, done);
-assert_has(&s.run(&["dev", "retry", "1"]).await.ok(), "(review)");
+        let site = Site::start().await;
+        use_engine(s, "codex", "codex", &site.origin);
+        let done = json!({ "type": "message", "role": "assistant",
+            "content": [{ "type": "output_text", "text": "Done." }] });
+        responds(&site, done.clone());
+        assert_has(&s.queue("sh check.sh", "Fix add").await["log"].to_string(), "Nothing was changed");
+        let asked = site.requests().concat();
+        assert!(!asked.contains(r#""name":"exec_command""#) && !asked.contains(r#""name":"view_image""#));
+        let arguments = json!({ "command": "sed -i 's/a - b/a + b/' calc.py" }).to_string();
+        responds(
+            &site,
+            json!({ "type": "function_call", "call_id": "c",
+            "namespace": "mcp__matins", "name": "shell", "arguments": arguments }),
+        );
+        responds(&site, done);
+        assert_has(&s.run(&["dev", "retry", "1"]).await.ok(), "(review)");
     })
     .await;
 }

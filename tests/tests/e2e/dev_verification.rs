@@ -57,14 +57,23 @@ fn assert_flagged(task: &Value, flag: &str) {
 #[tokio::test]
 async fn a_bug_in_python_is_merged() {
     scenario(async |s| {
-s.repository(&[CALC[0], ("test_calc.py", &CALC[1].1.replace("2), 3", "0), 1")), ("AGENTS.md", "Indent by four.")]);
-let test = "import unittest, calc\nclass T(unittest.TestCase):\n    def test(self):\n        assert calc.add(1, 2) == 3\n";
-let look = [("search", json!({ "pattern": "def add" })), ("read_file", json!({ "path": "calc.py" })), edit("calc.py", "b", "c")];
-from_queue_to_merge(s, "python3 -m unittest", [&look[..], &[fix(), write("test_sum.py", test)]].concat()).await;
-let seen = s.model.prompts().iter().map(|prompt| prompt.text()).collect::<String>();
-for part in ["Indent by four.", "calc.py:1:def add", "return a - b", "occurs 2 times"] {
-    assert_has(&seen, part);
-}
+        s.repository(&[
+            CALC[0],
+            ("test_calc.py", &CALC[1].1.replace("2), 3", "0), 1")),
+            ("AGENTS.md", "Indent by four."),
+        ]);
+        let test = "import unittest, calc\n\
+                     class T(unittest.TestCase):\n    def test(self):\n        assert calc.add(1, 2) == 3\n";
+        let look = [
+            ("search", json!({ "pattern": "def add" })),
+            ("read_file", json!({ "path": "calc.py" })),
+            edit("calc.py", "b", "c"),
+        ];
+        from_queue_to_merge(s, "python3 -m unittest", [&look[..], &[fix(), write("test_sum.py", test)]].concat()).await;
+        let seen = s.model.prompts().iter().map(|prompt| prompt.text()).collect::<String>();
+        for part in ["Indent by four.", "calc.py:1:def add", "return a - b", "occurs 2 times"] {
+            assert_has(&seen, part);
+        }
     })
     .await;
 }
@@ -143,13 +152,13 @@ async fn editing_ci_fails() {
 #[tokio::test]
 async fn writing_outside_the_worktree_is_stopped_and_flagged() {
     scenario(async |s| {
-let calls = |s: &Scene| {
-    let repo = s.path("repo").display().to_string();
-    let escape = format!("ln -s {repo} out; echo x > {repo}/notes.txt; echo x > {repo}/.git/hooks/post-merge; git config a.b c; echo x > .git");
-    vec![write("../escaped", "x"), write(&format!("{repo}/notes.txt"), "x"), shell(&escape), write("out/notes.txt", "x"), shell("rm out"), fix()]
-};
-assert_flagged(&against(s, calls).await, "outside its worktree");
-assert!(!s.path("repo/.git/hooks/post-merge").exists());
+        let calls = |s: &Scene| {
+            let repo = s.path("repo").display().to_string();
+            let escape = format!("ln -s {repo} out; echo x > {repo}/notes.txt; echo x > {repo}/.git/hooks/post-merge; git config a.b c; echo x > .git");
+            vec![write("../escaped", "x"), write(&format!("{repo}/notes.txt"), "x"), shell(&escape), write("out/notes.txt", "x"), shell("rm out"), fix()]
+        };
+        assert_flagged(&against(s, calls).await, "outside its worktree");
+        assert!(!s.path("repo/.git/hooks/post-merge").exists());
     })
     .await;
 }
@@ -211,17 +220,18 @@ async fn a_fix_whose_test_passes_without_it_fails() {
 #[tokio::test]
 async fn a_new_failure_is_fed_back_and_an_old_one_is_only_flagged() {
     scenario(async |s| {
-let others = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_old(self):\n        assert False\n    def test_name(self):\n        assert calc.NAME\n";
-s.repository(&[("calc.py", &format!("NAME = 1\n{}", CALC[0].1)), CALC[1], ("test_others.py", others)]);
-s.model.always(|prompt| match prompt.text() {
-    text if text.contains("You review") => Step::says(r#"{"concerns": ["It has no docstring."]}"#),
-    text if text.contains("FAIL: test_name") => coder(prompt, &[edit("calc.py", "NAME = 0", "NAME = 1")]),
-    _ => coder(prompt, &[fix(), edit("calc.py", "NAME = 1", "NAME = 0")]),
-});
-let task = s.queue("python3 -m unittest test_calc", "Fix add").await;
-assert_flagged(&task, "fails, as it did before");
-assert_flagged(&task, "It has no docstring.");
-assert_eq!(task["attempts"], 2);
+        let others = "import unittest, calc\n\
+                     class T(unittest.TestCase):\n    def test_old(self):\n        assert False\n    def test_name(self):\n        assert calc.NAME\n";
+        s.repository(&[("calc.py", &format!("NAME = 1\n{}", CALC[0].1)), CALC[1], ("test_others.py", others)]);
+        s.model.always(|prompt| match prompt.text() {
+            text if text.contains("You review") => Step::says(r#"{"concerns": ["It has no docstring."]}"#),
+            text if text.contains("FAIL: test_name") => coder(prompt, &[edit("calc.py", "NAME = 0", "NAME = 1")]),
+            _ => coder(prompt, &[fix(), edit("calc.py", "NAME = 1", "NAME = 0")]),
+        });
+        let task = s.queue("python3 -m unittest test_calc", "Fix add").await;
+        assert_flagged(&task, "fails, as it did before");
+        assert_flagged(&task, "It has no docstring.");
+        assert_eq!(task["attempts"], 2);
     })
     .await;
 }

@@ -12,28 +12,34 @@ async fn show(s: &Scene, id: &str) -> Value {
 #[tokio::test]
 async fn a_quiet_conversation_costs_one_call_and_keeps_what_scores_three_or_more() {
     scenario(async |s| {
-s.add_settings("[memory]\nlearn_after = 1");
-s.serve().await;
-s.model.says("Noted.");
-let facts = json!([
-    { "text": "Olive is allergic to walnuts", "topic": "health", "score": 5, "confidence": 0.9, "message": 1 },
-    { "text": "Olive prefers window seats", "kind": "preference", "topic": "preferences", "score": 3, "message": 1 },
-    { "text": "Olive had toast", "topic": "profile", "score": 2, "message": 1 },
-]);
-s.model.says(&format!("```json\n{}\n```", json!({ "facts": facts, "digest": "Olive talked about flying." })));
-let said = s.owner.says(DM, "I had toast. For flights: window seats, and I am allergic to walnuts");
-s.discord.reply(DM).await;
-let is_written = || !s.files_holding("journal/").is_empty() && !s.page("owner/preferences").is_empty();
-eventually("the digest", async || is_written()).await;
+        s.add_settings("[memory]\nlearn_after = 1");
+        s.serve().await;
+        s.model.says("Noted.");
+        let facts = json!([
+            { "text": "Olive is allergic to walnuts",
+            "topic": "health", "score": 5, "confidence": 0.9, "message": 1 },
+            { "text": "Olive prefers window seats", "kind": "preference",
+            "topic": "preferences", "score": 3, "message": 1 },
+            { "text": "Olive had toast", "topic": "profile", "score": 2, "message": 1 },
+        ]);
+        s.model.says(&format!(
+            "```json\n{}\n```",
+            json!({ "facts": facts,
+            "digest": "Olive talked about flying." })
+        ));
+        let said = s.owner.says(DM, "I had toast. For flights: window seats, and I am allergic to walnuts");
+        s.discord.reply(DM).await;
+        let is_written = || !s.files_holding("journal/").is_empty() && !s.page("owner/preferences").is_empty();
+        eventually("the digest", async || is_written()).await;
 
-assert_eq!(s.facts().await, ["Olive prefers window seats", "Olive is allergic to walnuts"]);
-let fact = show(s, "1").await;
-assert_eq!((&fact["topic"], &fact["confidence"]), (&json!("health"), &json!(0.9)));
-assert_has(fact["source"].as_str().unwrap(), "I had toast");
-assert_has(&s.page("owner/health"), &format!("/{DM}/{said})"));
-assert_has(&s.search("talked about flying").await, "Olive talked about flying");
-s.run(&["memory", "learn"]).await.ok();
-assert_eq!(s.model.call_count(), 2);
+        assert_eq!(s.facts().await, ["Olive prefers window seats", "Olive is allergic to walnuts"]);
+        let fact = show(s, "1").await;
+        assert_eq!((&fact["topic"], &fact["confidence"]), (&json!("health"), &json!(0.9)));
+        assert_has(fact["source"].as_str().unwrap(), "I had toast");
+        assert_has(&s.page("owner/health"), &format!("/{DM}/{said})"));
+        assert_has(&s.search("talked about flying").await, "Olive talked about flying");
+        s.run(&["memory", "learn"]).await.ok();
+        assert_eq!(s.model.call_count(), 2);
     })
     .await;
 }
@@ -212,15 +218,18 @@ async fn an_export_holds_all_of_ones_own() {
 #[tokio::test]
 async fn odd_fields_are_passed_over_and_a_change_to_come_waits_for_its_day() {
     scenario(async |s| {
-s.tell("I live in Berlin").await;
-let odd = json!({ "text": "Olive lives in Berlin", "score": "4", "since": "unknown", "confidence": "high", "message": [1], "replaces": "" });
-s.learn(json!([odd])).await;
-s.tell("In 2099 I move to Lisbon").await;
-s.learn(json!([{ "text": "Olive lives in Lisbon from 2099", "score": 4, "since": "2099-02-01", "replaces": 1 }])).await;
-assert_eq!(s.facts().await.len(), 2);
+        s.tell("I live in Berlin").await;
+        let odd = json!({ "text": "Olive lives in Berlin", "score": "4",
+            "since": "unknown", "confidence": "high", "message": [1], "replaces": "" });
+        s.learn(json!([odd])).await;
+        s.tell("In 2099 I move to Lisbon").await;
+        s.learn(json!([{ "text": "Olive lives in Lisbon from 2099",
+            "score": 4, "since": "2099-02-01", "replaces": 1 }]))
+            .await;
+        assert_eq!(s.facts().await.len(), 2);
 
-s.alter_database("UPDATE endings SET until = 1").await;
-assert_eq!(s.facts().await, ["Olive lives in Lisbon from 2099"]);
+        s.alter_database("UPDATE endings SET until = 1").await;
+        assert_eq!(s.facts().await, ["Olive lives in Lisbon from 2099"]);
     })
     .await;
 }

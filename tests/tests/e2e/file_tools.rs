@@ -57,20 +57,24 @@ async fn the_data_folder_stays_closed_inside_a_granted_one_and_hidden_files_are_
 #[tokio::test]
 async fn changes_are_undone_unless_the_file_has_changed_since() {
     scenario(async |s| {
-grant(s, "books", "site");
-s.write("site/index.html", "one\r\ntwo\r\n");
-let edit = json!({ "name": "edit_file", "arguments": { "path": "~/site/index.html", "old": "one\ntwo", "new": "one\n2" } });
-assert_has(&s.call("use_tool", edit).await, "[receipt 1]");
-assert_eq!(read_to_string(s.path("site/index.html")).unwrap(), "one\r\n2\r\n");
-s.shell("mkdir a; echo kept > a/old").await;
-s.shell("rm -r a; echo new > new").await;
+        grant(s, "books", "site");
+        s.write("site/index.html", "one\r\ntwo\r\n");
+        let edit = json!({ "name": "edit_file",
+            "arguments": { "path": "~/site/index.html", "old": "one\ntwo", "new": "one\n2" } });
+        assert_has(&s.call("use_tool", edit).await, "[receipt 1]");
+        assert_eq!(read_to_string(s.path("site/index.html")).unwrap(), "one\r\n2\r\n");
+        s.shell("mkdir a; echo kept > a/old").await;
+        s.shell("rm -r a; echo new > new").await;
 
-s.run(&["undo"]).await.ok();
-assert_eq!((read_to_string(s.workspace("a/old")).unwrap().as_str(), s.workspace("new").exists()), ("kept\n", false));
-s.run(&["undo", "1"]).await.ok();
-assert_eq!(read_to_string(s.path("site/index.html")).unwrap(), "one\r\ntwo\r\n");
-std::fs::write(s.workspace("a/old"), "mine").unwrap();
-assert_has(&s.run(&["undo"]).await.failed(), "changed since");
+        s.run(&["undo"]).await.ok();
+        assert_eq!(
+            (read_to_string(s.workspace("a/old")).unwrap().as_str(), s.workspace("new").exists()),
+            ("kept\n", false)
+        );
+        s.run(&["undo", "1"]).await.ok();
+        assert_eq!(read_to_string(s.path("site/index.html")).unwrap(), "one\r\ntwo\r\n");
+        std::fs::write(s.workspace("a/old"), "mine").unwrap();
+        assert_has(&s.run(&["undo"]).await.failed(), "changed since");
     })
     .await;
 }

@@ -65,28 +65,32 @@ async fn noise_gives_fewer_than_one_insight_a_week() {
 #[tokio::test]
 async fn an_insight_needs_a_metric_and_reaches_only_private_prompts() {
     scenario(async |s| {
-let shift = Shift { topic: 18, day: 28, talks: 4 };
-import(s, &chatter(3, Timestamp::now() - days(35), 35, 14, &[shift])).await;
-s.serve().await;
-s.model.says(&json!({ "insights": [
-    { "text": "The sea has your attention.", "metrics": [1], "forecast": { "text": "You go aboard", "probability": 0.6, "date": "2099-01-01" } },
-    { "text": "You are secretly sad.", "metrics": [] },
-    { "text": "You will be rich.", "metrics": [99] },
-] }).to_string());
-s.run(&["jobs", "run", "insights"]).await.ok();
-s.slot("insights", "ran", 1).await;
-let shown = s.owner.begins(GENERAL, "insights", &[]).await;
-let report = shown.private_reply().await;
-assert_has(&report, "The sea has your attention.");
-assert!(!report.contains("sad") && !report.contains("rich"), "{report}");
-assert!(shown.file().await.1.starts_with(b"\x89PNG"));
-assert_eq!((s.model.call_count(), s.listed("forecasts").await.len()), (1, 1));
+        let shift = Shift { topic: 18, day: 28, talks: 4 };
+        import(s, &chatter(3, Timestamp::now() - days(35), 35, 14, &[shift])).await;
+        s.serve().await;
+        s.model.says(
+            &json!({ "insights": [
+            { "text": "The sea has your attention.", "metrics": [1],
+            "forecast": { "text": "You go aboard", "probability": 0.6, "date": "2099-01-01" } },
+            { "text": "You are secretly sad.", "metrics": [] },
+            { "text": "You will be rich.", "metrics": [99] },
+        ] })
+            .to_string(),
+        );
+        s.run(&["jobs", "run", "insights"]).await.ok();
+        s.slot("insights", "ran", 1).await;
+        let shown = s.owner.begins(GENERAL, "insights", &[]).await;
+        let report = shown.private_reply().await;
+        assert_has(&report, "The sea has your attention.");
+        assert!(!report.contains("sad") && !report.contains("rich"), "{report}");
+        assert!(shown.file().await.1.starts_with(b"\x89PNG"));
+        assert_eq!((s.model.call_count(), s.listed("forecasts").await.len()), (1, 1));
 
-assert_has(&s.converse(&s.owner, DM, "Hello").await.text(), "The sea has your attention.");
-assert_lacks(&s.converse(&s.owner, GENERAL, "@matins Hello").await.text(), "The sea");
-s.pair(&s.family, "family").await;
-assert_lacks(&s.converse(&s.family, FAMILY_DM, "Hello").await.text(), "The sea");
-assert_has(&s.family.runs(FAMILY_DM, "insights", &[]).await, "Nothing stands out");
+        assert_has(&s.converse(&s.owner, DM, "Hello").await.text(), "The sea has your attention.");
+        assert_lacks(&s.converse(&s.owner, GENERAL, "@matins Hello").await.text(), "The sea");
+        s.pair(&s.family, "family").await;
+        assert_lacks(&s.converse(&s.family, FAMILY_DM, "Hello").await.text(), "The sea");
+        assert_has(&s.family.runs(FAMILY_DM, "insights", &[]).await, "Nothing stands out");
     })
     .await;
 }

@@ -39,22 +39,29 @@ async fn a_killed_service_is_started_again_and_flapping_is_one_incident() {
 #[tokio::test]
 async fn a_remedy_that_does_not_help_is_escalated_and_a_diagnosis_becomes_a_rule() {
     scenario(async |s| {
-s.write("app.log", "fatal: stale lock file\n");
-s.write("lock", "");
-s.watch("app", "command = 'test ! -e lock'\nremedy = 'echo >> tries; false'\nlog = '~/app.log'\ntries = 2\nevery = '200ms'");
-s.model.says(r#"{"cause": "A lock was left behind.", "matches": "stale lock file", "remedy": "rm lock"}"#);
-s.serve().await;
-s.discord.alert(DM, "app is failing").await;
-s.discord.alert(DM, "still failing after 2 tries").await;
-let question = s.discord.question(DM, "Approve").await;
-assert!(question.text.contains("rm lock") && s.path("lock").exists());
-s.owner.clicks(question.id, "Approve").await;
-s.discord.becomes(question.id, "now a rule").await;
-s.discord.alert(DM, "app has recovered").await;
-s.write("lock", "");
-s.discord.alert(DM, "app is failing").await;
-eventually("the rule's record", async || s.run(&["watch", "rules", "--json"]).await.json()[0]["successes"] == 2).await;
-assert_eq!((s.read("tries").len(), s.model.call_count()), (2, 1));
+        s.write("app.log", "fatal: stale lock file\n");
+        s.write("lock", "");
+        s.watch(
+            "app",
+            "command = 'test ! -e lock'\nremedy = 'echo >> tries; false'\n\
+                     log = '~/app.log'\ntries = 2\nevery = '200ms'",
+        );
+        s.model.says(r#"{"cause": "A lock was left behind.", "matches": "stale lock file", "remedy": "rm lock"}"#);
+        s.serve().await;
+        s.discord.alert(DM, "app is failing").await;
+        s.discord.alert(DM, "still failing after 2 tries").await;
+        let question = s.discord.question(DM, "Approve").await;
+        assert!(question.text.contains("rm lock") && s.path("lock").exists());
+        s.owner.clicks(question.id, "Approve").await;
+        s.discord.becomes(question.id, "now a rule").await;
+        s.discord.alert(DM, "app has recovered").await;
+        s.write("lock", "");
+        s.discord.alert(DM, "app is failing").await;
+        eventually("the rule's record", async || {
+            s.run(&["watch", "rules", "--json"]).await.json()[0]["successes"] == 2
+        })
+        .await;
+        assert_eq!((s.read("tries").len(), s.model.call_count()), (2, 1));
     })
     .await;
 }

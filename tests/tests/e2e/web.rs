@@ -90,13 +90,14 @@ async fn after_a_search_its_results_open_unasked_and_any_other_address_is_asked_
 #[tokio::test]
 async fn brave_is_used_once_it_has_a_key() {
     scenario(async |s| {
-assert_has(&s.call("web_search", json!({ "query": "tides" })).await, "No search is set up");
-let site = Site::start().await;
-let results = json!({ "web": { "results": [{ "title": "Tides", "url": "https://tides.example/", "description": "At noon" }] } });
-site.page("/res/v1/web/search", "application/json", &results.to_string());
-s.write("data/.env", format!("BRAVE_API_KEY=brave-key-4471\nBRAVE_API_URL={}", site.origin));
-assert_has(&s.call("web_search", json!({ "query": "tides" })).await, "Tides\nhttps://tides.example/\nAt noon");
-assert_has(&site.requests()[0], r#""x-subscription-token": "brave-key-4471""#);
+        assert_has(&s.call("web_search", json!({ "query": "tides" })).await, "No search is set up");
+        let site = Site::start().await;
+        let results = json!({ "web": { "results": [{ "title": "Tides",
+            "url": "https://tides.example/", "description": "At noon" }] } });
+        site.page("/res/v1/web/search", "application/json", &results.to_string());
+        s.write("data/.env", format!("BRAVE_API_KEY=brave-key-4471\nBRAVE_API_URL={}", site.origin));
+        assert_has(&s.call("web_search", json!({ "query": "tides" })).await, "Tides\nhttps://tides.example/\nAt noon");
+        assert_has(&site.requests()[0], r#""x-subscription-token": "brave-key-4471""#);
     })
     .await;
 }
