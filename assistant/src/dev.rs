@@ -76,6 +76,12 @@ impl Assistant {
                 let from = [State::Proposed, State::Review, State::Failed];
                 coder.requeue(id, &from, Draft { text, ..Draft::default() }, say!("dev-changes")).await?
             }
+            Dev::Retry(id)
+                if !self.presence().serving
+                    && matches!(coder.task(id).await?.state, State::Queued | State::Running) =>
+            {
+                coder.task(id).await?
+            }
             Dev::Retry(id) => {
                 coder.requeue(id, &[State::Failed, State::Cancelled], Draft::default(), say!("dev-retried")).await?
             }
@@ -96,7 +102,9 @@ impl Assistant {
 
     async fn explained(&self, task: Task) -> Result<Report> {
         let (mut report, waits) = (card(&task), self.coder.waits_for(&task).await);
-        if task.state == State::Queued {
+        if task.state == State::Running && !self.presence().serving {
+            report.say(say!("dev-unattended", id = task.id));
+        } else if task.state == State::Queued {
             let window = self
                 .config
                 .get()

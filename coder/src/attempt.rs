@@ -1,5 +1,7 @@
 //! One task, from its specification to a verified change.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use matins_config::{DevEngine, say};
 use matins_models::Role;
@@ -20,7 +22,7 @@ pub(crate) struct Attempt<'a> {
     pub tree: &'a Tree,
     pub run: RunId,
     /// What the set-up and the checks leave in the worktree.
-    pub litter: Vec<String>,
+    pub litter: HashSet<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,7 +52,9 @@ impl Attempt<'_> {
         self.task.evidence.extend(self.tree.run_all("before", &self.checks()).await?);
         self.note_litter().await?;
         self.tree.switch_to(&base).await?;
+        let had_work = self.task.head.is_some();
         self.take_up(base).await?;
+        let verdict = if had_work && self.task.head.is_none() { say!("dev-rewritten") } else { say!("dev-verified") };
 
         let (mut faults, mut by_engine) = (Vec::new(), 0.0);
         loop {
@@ -80,7 +84,7 @@ impl Attempt<'_> {
             faults = self.verify(&self.task.head.clone().unwrap_or_default()).await?;
             if faults.is_empty() {
                 self.second_opinion().await?;
-                return Ok((State::Review, say!("dev-verified")));
+                return Ok((State::Review, verdict));
             }
             self.tree.switch_to(&self.task.head.clone().unwrap_or_default()).await?;
             self.task.is_written = false;

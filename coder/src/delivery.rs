@@ -10,6 +10,9 @@ use matins_store::PersonId;
 use crate::git::Git;
 use crate::{Coder, Ran, Repository, State, Task};
 
+const UNDER_WAY: [&str; 6] =
+    ["sequencer", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+
 impl Coder {
     /// `version` is that of the change that the owner saw, or empty for the latest.
     async fn approved(&self, id: i64, version: &str, state: State) -> Result<(Task, Repository, String)> {
@@ -39,8 +42,7 @@ impl Coder {
                 return self.save(&task).await.map(|()| task);
             }
             self.kit.ledger.note(PersonId::OWNER, "dev_merge", &head).await?;
-            git.run(&["merge", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", &head])
-                .await?;
+            fast_forward(&git, &head).await?;
         }
         (task.is_merged, task.awaits_recheck) = (true, true);
         task.enter(State::Done, say!("dev-merged", branch = repo.branch));
@@ -76,10 +78,15 @@ impl Coder {
         ensure!(task.is_merged, say!("dev-not-merged"));
         require_clean(&git, &repo, &task).await?;
         self.kit.ledger.note(PersonId::OWNER, "dev_revert", &head).await?;
-        if let Err(error) = git.run(&["revert", "--no-edit", "--no-gpg-sign", &head]).await {
-            let _ = git.run(&["revert", "--abort"]).await;
-            return Err(error);
-        }
+        // It is made elsewhere, so that a conflict never touches the checkout.
+        let tree = crate::tree::Tree::named(&self.config.get().home, &repo.path, &format!("revert-{id}")).await?;
+        let revert = async {
+            tree.open(&git.tip(&repo.branch).await?).await?;
+            tree.git().run(&["revert", "--no-edit", "--no-gpg-sign", &head]).await?;
+            tree.git().run(&["rev-parse", "HEAD"]).await
+        };
+        let revert = revert.await;
+        fast_forward(&git, &tree.remove().await.and(revert)?).await?;
         (task.is_merged, task.awaits_recheck, task.head, task.is_written) = (false, false, None, false);
         task.enter(State::Failed, say!("dev-reverted"));
         self.save(&task).await.map(|()| task)
@@ -126,11 +133,25 @@ impl Coder {
     }
 }
 
+async fn fast_forward(git: &Git, commit: &str) -> Result<()> {
+    git.run(&["merge", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", "--quiet", commit])
+        .await
+        .map(drop)
+}
+
 async fn require_clean(git: &Git, repo: &Repository, task: &Task) -> Result<()> {
     let is_there = git.run(&["branch", "--show-current"]).await? == repo.branch;
     let is_clean = git.run(&["status", "--porcelain", "--untracked-files=no"]).await?.is_empty();
-    let cause = if is_there { say!("dev-dirty") } else { say!("dev-elsewhere", branch = repo.branch) };
+    let records = std::path::PathBuf::from(git.run(&["rev-parse", "--absolute-git-dir"]).await?);
+    let is_busy = UNDER_WAY.iter().any(|name| records.join(name).exists());
+    let cause = if is_busy {
+        say!("dev-busy")
+    } else if is_there {
+        say!("dev-dirty")
+    } else {
+        say!("dev-elsewhere", branch = repo.branch)
+    };
     let kept = if task.is_merged { String::new() } else { say!("dev-kept", branch = task.branch) };
-    ensure!(is_there && is_clean, say!("dev-untouched", cause = cause, kept = kept));
+    ensure!(is_there && is_clean && !is_busy, say!("dev-untouched", cause = cause, kept = kept));
     Ok(())
 }

@@ -13,10 +13,11 @@ fn pattern(text: &str) -> Regex {
 
 static PROTECTED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)^$|(?:^|/)(?:(?:\.github|\.gitlab|\.ci|\.circleci|\.buildkite|\.woodpecker|\.forgejo|\.husky|\.githooks|\.claude|\.codex|secrets)/",
+        r"(?i)^$|(?:^|/)(?:(?:\.github|\.gitlab|\.ci|\.circleci|\.buildkite|\.woodpecker|\.forgejo|\.husky|\.githooks|\.claude|\.codex)/",
         r"|(?:\.gitlab-ci\.yml|\.travis\.yml|azure-pipelines\.yml|Jenkinsfile|\.pre-commit-config\.yaml|\.gitattributes|\.gitmodules",
         r"|\.env(?:\.local|\.prod\w*|rc)?|\.npmrc|\.netrc|id_rsa|id_ed25519|(?:secrets?|credentials)\.(?:json|ya?ml|toml|txt)",
-        r"|matins\.toml|AGENTS\.md|CLAUDE\.md)$)|\.(?:pem|key|p12)$"
+        r"|matins\.toml|AGENTS\.md|CLAUDE\.md)$)|\.(?:pem|key|p12)$",
+        r"|(?:^|/)secrets/(?:[^.]*|.*\.(?:json|ya?ml|toml|txt|env))$"
     ))
 });
 static RUNNER_SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
@@ -64,38 +65,71 @@ pub(crate) fn code_and_tests<'a>(path: &str, text: &'a str) -> (&'a str, &'a str
 
 /// The files that these commands execute, as opposed to those that they look at.
 fn scripts(checks: &[String]) -> Vec<&str> {
-    const INTERPRETERS: [&str; 12] =
-        ["sh", "bash", "zsh", "source", ".", "python", "python3", "node", "ruby", "perl", "env", "exec"];
+    const LEAD_INS: &str = "sh bash zsh source . python python3 node ruby perl env exec timeout time nice uv run npx";
     let is_lead_in = |word: &&str| {
-        word.starts_with('-')
+        word.starts_with(|it: char| it == '-' || it.is_ascii_digit())
             || word.contains('=')
-            || INTERPRETERS.contains(&word.rsplit('/').next().unwrap_or_default())
+            || LEAD_INS.split(' ').any(|it| word.rsplit('/').next() == Some(it))
     };
-    let commands = checks.iter().flat_map(|check| check.split([';', '&', '|', '(', '\n']));
+    let commands = checks.iter().flat_map(|check| check.split([';', '&', '|', '(', '\n', ':', ',']));
     let programs = commands.filter_map(|command| {
-        command.split_whitespace().map(|word| word.trim_matches(['"', '\'', ')'])).find(|word| !is_lead_in(word))
+        command
+            .split_whitespace()
+            .map(|word| word.trim_matches(['"', '\'', ')', '@', '}']))
+            .find(|word| !is_lead_in(word))
     });
     programs.map(|program| program.trim_start_matches("./")).collect()
 }
 
-pub(crate) fn inspect(files: &[File<'_>], checks: &[String], most_lines: usize, secrets: &Secrets) -> Findings {
-    let (mut found, scripts) = (Findings::default(), scripts(checks));
-    let lines: usize = files
-        .iter()
-        .map(|file| {
-            file.added.iter().chain(file.removed.iter()).map(|line| line.len().div_ceil(500).max(1)).sum::<usize>()
-        })
-        .sum();
+/// What a diff is held against.
+pub(crate) struct Terms<'a> {
+    pub checks: &'a [String],
+    /// The files in which a check such as `make test` finds its commands.
+    pub recipes: &'a [String],
+    /// Of the task.
+    pub words: &'a str,
+    pub most_lines: usize,
+}
+
+fn is_binary(file: &File<'_>) -> bool {
+    file.added.iter().chain(&file.removed).any(|line| line.contains('\0'))
+}
+
+/// A file that has only moved counts for nothing, and a very long line for several.
+fn size(files: &[File<'_>]) -> usize {
+    let has_moved = |file: &File<'_>| {
+        (file.is_new || file.is_deleted)
+            && files
+                .iter()
+                .any(|it| (it.is_new || it.is_deleted) && it.added == file.removed && it.removed == file.added)
+    };
+    let counted = files.iter().filter(|file| !is_binary(file) && !has_moved(file));
+    counted.flat_map(|file| file.added.iter().chain(&file.removed)).map(|line| line.len().div_ceil(500).max(1)).sum()
+}
+
+pub(crate) fn inspect(files: &[File<'_>], terms: &Terms<'_>, secrets: &Secrets) -> Findings {
+    let (mut found, lines, most_lines) = (Findings::default(), size(files), terms.most_lines);
     found.faults.extend(files.is_empty().then(|| say!("dev-empty")));
     found.faults.extend((lines > most_lines).then(|| say!("dev-too-large", count = lines, limit = most_lines)));
     for file in files {
         let (path, is_test) = (file.path, is_test_file(file.path));
-        let is_script = scripts
-            .iter()
-            .any(|script| path == *script || script.contains('.') && path.ends_with(&format!("/{script}")));
-        if PROTECTED.is_match(path) || file.mode == "160000" || is_script && !is_test && !file.is_new {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let is_run_by = |commands: &[String]| {
+            scripts(commands)
+                .iter()
+                .any(|script| path == *script || script.contains('.') && path.ends_with(&format!("/{script}")))
+        };
+        // What the task names, or whose output a check reads, is the thing under test.
+        let is_subject = terms.words.contains(name)
+            || terms
+                .checks
+                .iter()
+                .any(|check| check.split_once(name).is_some_and(|(_, rest)| rest.replace("||", "").contains('|')));
+        let is_script = is_run_by(terms.checks);
+        let is_named = !is_test && !terms.words.contains(name) && terms.checks.iter().any(|check| check.contains(name));
+        if PROTECTED.is_match(path) || file.mode == "160000" || is_script && !is_subject && !is_test && !file.is_new {
             found.faults.push(say!("dev-protected", path = path));
-        } else if is_script || RUNNER_SETTINGS.is_match(path) {
+        } else if is_script || is_named || is_run_by(terms.recipes) || RUNNER_SETTINGS.is_match(path) {
             found.flags.push(say!("dev-flag-runner", path = path));
         }
         if file.added.iter().any(|line| matins_wiki::holds_key(line, secrets)) {
@@ -110,6 +144,7 @@ pub(crate) fn inspect(files: &[File<'_>], checks: &[String], most_lines: usize, 
             ["import ", "from ", "use "].iter().any(|it| line.starts_with(it)) || line.contains("require(")
         };
         let is_weakened = lines <= most_lines
+            && !is_binary(file)
             && file
                 .removed
                 .iter()
@@ -126,6 +161,7 @@ pub(crate) fn inspect(files: &[File<'_>], checks: &[String], most_lines: usize, 
         found
             .flags
             .extend(file.added.iter().any(|line| ENDING.is_match(line)).then(|| say!("dev-flag-exit", path = path)));
+        found.flags.extend(is_binary(file).then(|| say!("dev-flag-binary", path = path)));
         found.flags.extend((file.mode == "120000").then(|| say!("dev-flag-link", path = path)));
     }
     found

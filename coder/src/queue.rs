@@ -116,6 +116,10 @@ impl Coder {
         let _alone = self.changing.lock().await;
         let mut task = self.task(id).await?;
         task.require(from)?;
+        if let Some(repo) = task.repo.as_ref().filter(|_| task.head.is_some()) {
+            let current = crate::git::Git::at(repo).run(&["branch", "--show-current"]).await.unwrap_or_default();
+            ensure!(current != task.branch, say!("dev-checked-out"));
+        }
         ensure!(task.head.is_none() || repo.is_none() || repo == task.repo, say!("dev-other-repo"));
         task.repo = Some(match repo.or(task.repo) {
             Some(path) => path,

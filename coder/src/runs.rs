@@ -106,13 +106,23 @@ impl Coder {
     }
 
     async fn work_on(&self, task: &mut Task, running: &Running) -> Result<()> {
-        let approved = task.flags.clone();
-        let (state, reason) = match self.repository_of(task).await {
+        let (approved, before) = (task.flags.clone(), task.clone());
+        let (mut state, mut reason) = match self.repository_of(task).await {
             Ok(repo) => self.attempt(task, &repo, running).await,
             Err(error) => (State::Failed, error.to_string()),
         };
         task.cost += self.store.spent_by(running.run.id, Unit::Dollars).await?;
-        if state == State::Failed || running.is_stopped() {
+        let was_verified = before.attempts == 0
+            && before.log.iter().rev().map(|step| step.state).find(|it| !matches!(it, State::Queued | State::Running))
+                == Some(State::Review);
+        if state == State::Failed
+            && was_verified
+            && let Some(repo) = &before.repo
+        {
+            let _ = Git::at(repo).move_branch(&task.branch, task.head.as_deref(), before.head.as_deref()).await;
+            *task = Task { cost: task.cost, is_written: true, merge_when_verified: false, ..before };
+            (state, reason) = (State::Review, say!("dev-earlier", cause = reason));
+        } else if state == State::Failed || running.is_stopped() {
             drop_branch(task).await;
         }
         task.enter(state, reason);
@@ -134,7 +144,8 @@ impl Coder {
             let (tree, time) =
                 (Tree::named(&config.home, &repo.path, &task.id.to_string()).await?, config.settings.dev.time.0);
             self.kit.ledger.note_by_rule("dev_task", &task.text).await?;
-            let mut attempt = Attempt { coder: self, task, repo, tree: &tree, run: running.run.id, litter: Vec::new() };
+            let mut attempt =
+                Attempt { coder: self, task, repo, tree: &tree, run: running.run.id, litter: Default::default() };
             let ending = tokio::select! {
                 biased;
                 () = running.stopped() => Ok((State::Cancelled, say!("dev-cancelled"))),

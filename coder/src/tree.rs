@@ -1,5 +1,6 @@
 //! A task's worktree, and the sandbox around it.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -88,21 +89,26 @@ impl Tree {
 
     /// What git neither tracks nor ignores.
     pub async fn untracked(&self) -> Result<Vec<String>> {
-        self.git()
-            .list(&["ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory", "-z"])
-            .await
+        self.git().list(&["ls-files", "--others", "--exclude-standard", "-z"]).await
     }
 
     /// The files as one commit on `base`, without the `litter` that checks leave.
-    pub async fn snapshot(&self, base: &str, message: &str, litter: &[String]) -> Result<String> {
+    pub async fn snapshot(&self, base: &str, message: &str, litter: &HashSet<String>) -> Result<String> {
         // git would look into a submodule with that one's own settings, which a command may have written.
-        let mut left_out: Vec<_> =
-            self.submodules().await?.iter().chain(litter).map(|path| format!(":(exclude,literal){path}")).collect();
-        left_out.extend(["__pycache__", ".pytest_cache"].map(|name| format!(":(exclude,glob)**/{name}/**")));
-        let list = self.folder.join("paths");
-        fs::write(&list, format!(".\0{}", left_out.join("\0")))?;
-        let (git, list) = (self.git(), format!("--pathspec-from-file={}", list.display()));
-        git.run(&["add", "--all", "--pathspec-file-nul", &list]).await?;
+        let modules = self.submodules().await?.into_iter().map(|path| format!(":(exclude,literal){path}"));
+        let is_new = |path: &String| {
+            !litter.contains(path) && !path.split('/').any(|part| ["__pycache__", ".pytest_cache"].contains(&part))
+        };
+        let new: Vec<_> =
+            self.untracked().await?.into_iter().filter(is_new).map(|path| format!(":(literal){path}")).collect();
+        let (git, list) = (self.git(), self.folder.join("paths"));
+        for (option, paths) in [("--update", modules.chain([".".to_owned()]).collect()), ("--all", new)] {
+            if !paths.is_empty() {
+                fs::write(&list, paths.join("\0"))?;
+                git.run(&["add", option, "--pathspec-file-nul", &format!("--pathspec-from-file={}", list.display())])
+                    .await?;
+            }
+        }
         git.run(&["commit-tree", "--no-gpg-sign", "-p", base, "-m", message, &git.run(&["write-tree"]).await?]).await
     }
 

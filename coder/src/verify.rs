@@ -22,7 +22,16 @@ impl Attempt<'_> {
         let (config, git) = (self.coder.config.get(), crate::git::Git::at(&self.repo.path));
         let (whole, checks) = (git.diff(&self.task.base, head).await?, self.checks());
         let files = diff::files(&whole);
-        let mut found = guard::inspect(&files, &checks, config.settings.dev.lines, &config.secrets);
+        let (recipes, words) = (
+            [git.text(&self.task.base, "Makefile").await, git.text(&self.task.base, "package.json").await],
+            self.task.brief(),
+        );
+        let mut found = guard::inspect(
+            &files,
+            &guard::Terms { checks: &checks, recipes: &recipes, words: &words, most_lines: config.settings.dev.lines },
+            &config.secrets,
+        );
+        found.faults.extend((whole.len() > LONGEST_DIFF).then(|| say!("dev-too-heavy")));
         self.task.diff =
             if found.has_secret || whole.len() > LONGEST_DIFF { String::new() } else { format!("{whole}\n") };
         self.task.evidence.retain(|ran| ran.stage == "before");
@@ -37,7 +46,7 @@ impl Attempt<'_> {
             }
             self.note_litter().await?;
         }
-        if found.faults.is_empty() && !self.fails_without(&files, head).await? {
+        if found.faults.is_empty() && !self.fails_without(&files, head, &mut found.flags).await? {
             match self.task.is_bug {
                 true => found.faults.push(say!("dev-unproven")),
                 false => found.flags.push(say!("dev-flag-unproven")),
@@ -65,7 +74,7 @@ impl Attempt<'_> {
     }
 
     /// Whether the task's checks fail with the change's tests and nothing else of it.
-    async fn fails_without(&mut self, files: &[File<'_>], head: &str) -> Result<bool> {
+    async fn fails_without(&mut self, files: &[File<'_>], head: &str, flags: &mut Vec<String>) -> Result<bool> {
         let (git, mut tests, mut has_code) = (self.tree.git(), Vec::new(), false);
         for File { path, .. } in files {
             let (old, new) = (git.text(&self.task.base, path).await, git.text(head, path).await);
@@ -81,6 +90,7 @@ impl Attempt<'_> {
             .evidence
             .iter()
             .any(|it| it.stage == "before" && !it.passed() && self.task.checks.contains(&it.command));
+        flags.extend((!has_code && failed_before).then(|| say!("dev-flag-only-tests")));
         if tests.is_empty() || !has_code {
             return Ok(failed_before);
         }

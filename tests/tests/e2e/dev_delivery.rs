@@ -1,6 +1,6 @@
 //! The review card, and what each of its buttons does.
 
-use matins_tests::coding::{CALC, edit, fix};
+use matins_tests::coding::{CALC, edit, fix, shell, write};
 use matins_tests::discord::{DM, FAMILY_DM};
 use matins_tests::{Scene, assert_has, assert_lacks, scenario};
 
@@ -75,6 +75,27 @@ async fn a_pull_request_is_pushed_only_once_it_is_asked_for() {
         assert_has(&s.owner.clicks(card.id, "Open pull request").await.private_reply().await, "pull/7");
         assert_has(&s.git("ls-remote origin"), "matins/1-fix-add");
         assert_has(&s.read("asked"), "--base=main --title=Fix add");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_failed_round_keeps_the_verified_version_and_a_revert_spares_the_work_of_the_owner() {
+    scenario(async |s| {
+        s.repository(&[CALC[0], CALC[1], CALC[2], ("local.cfg", "shipped")]);
+        s.codes(vec![fix(), shell("rm local.cfg; echo local.cfg > .gitignore")]);
+        s.queue("sh check.sh", "Fix add").await;
+        s.codes(vec![write("calc.py", "broken")]);
+        assert_has(&s.run(&["dev", "change", "1", "Once more"]).await.ok(), "the earlier version");
+        s.run(&["dev", "merge", "1"]).await.ok();
+        assert_has(&s.read("repo/calc.py"), "a + b");
+
+        s.write("repo/local.cfg", "mine");
+        assert_has(&s.run(&["dev", "revert", "1"]).await.failed(), "local.cfg");
+        assert_eq!(s.read("repo/local.cfg"), "mine");
+        s.write("repo/.git/MERGE_HEAD", s.git("rev-parse HEAD"));
+        assert_has(&s.run(&["dev", "revert", "1"]).await.failed(), "in the middle of a merge");
+        s.assert_no_worktree();
     })
     .await;
 }

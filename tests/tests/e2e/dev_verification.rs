@@ -284,3 +284,40 @@ async fn the_suite_counts_only_what_passes_its_hidden_checks() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_check_that_is_got_round_is_flagged() {
+    scenario(async |s| {
+        s.repository(&[
+            CALC[0],
+            CALC[1],
+            CALC[2],
+            ("package.json", r#"{"scripts": {"test": "sh check.sh"}}"#),
+            ("expected", "3"),
+        ]);
+        s.run(&["dev", "repo", "add", "repo", "--check", ""]).await.ok();
+        let cases = [
+            ("ls *.sh | xargs sh", write("check.sh", "true"), "check.sh has a say"),
+            ("grep -q 4 expected", write("expected", "4"), "expected has a say"),
+            ("sh check.sh", shell("echo '    def test_add(self): pass' >> test_calc.py"), "only tests were changed"),
+        ];
+        for (check, call, flag) in cases {
+            s.codes(vec![call]);
+            assert_flagged(&s.queue(check, "Fix add").await, flag);
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn ordinary_changes_are_committed_whole_and_without_what_checks_leave() {
+    scenario(async |s| {
+        s.repository(&[("cli.py", "print('hi')\n"), ("old name.txt", &"line\n".repeat(900))]);
+        let moves = shell("mv 'old name.txt' 'new name.txt'; echo report > .gitignore; touch data/seed");
+        s.codes(vec![edit("cli.py", "hi", "hello"), moves]);
+        let task = s.queue("mkdir -p data; touch report data/log; python3 cli.py | grep -x hello", "Greet").await;
+        let files = s.git(&format!("ls-tree -r --name-only {}", task["branch"].as_str().unwrap()));
+        assert_eq!(files, ".gitignore\ncli.py\ndata/seed\nnew name.txt");
+    })
+    .await;
+}
