@@ -69,7 +69,7 @@ async fn one_bad_skill_leaves_the_others_working_as_a_command() {
         assert_has(&s.run(&["skills"]).await.ok(), "broken: SKILL.md does not begin");
 
         s.serve().await;
-        assert_eq!(s.owner.types(DM, "skill", "name", "").await, ["almanac"]);
+        assert_eq!(s.owner.types(DM, "skill", "name", "").await, ["almanac", "interview", "review-plan"]);
         s.model.says("On Tuesday.");
         s.owner.runs(DM, "skill", &[("name", "almanac"), ("request", "when do I sow?")]).await;
         s.discord.reply(DM).await;
