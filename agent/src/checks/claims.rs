@@ -9,7 +9,8 @@ use regex::Regex;
 /// Each kind of deed: the words that claim it, and the tools whose receipts bear it out. Any tool of an MCP server may.
 const DEEDS: [(&str, &[&str]); 6] = [
     (
-        "sent|e-?mailed|texted|messaged|forwarded|posted|published|booked|reserved|ordered|paid|purchased|bought|transferred|\
+        "sent|e-?mailed|let [a-z]+ know|(?:sending|booking|ordering) .{0,30}now|\
+         texted|messaged|forwarded|posted|published|booked|reserved|ordered|paid|purchased|bought|transferred|\
          submitted|uploaded|pushed|deployed|contacted|notified|invited|(?:turned|switched) .{0,30}(?:on|off)|(?:un)?locked",
         &["host_command", "shell"],
     ),
@@ -58,7 +59,7 @@ pub(super) fn asks_for_a_deed(request: &str) -> bool {
     pattern!(concat!(
         r"(?:^|[.!?,] +|(?:please|and|then|now|(?:can|could|would|will) you|you to) +)",
         "(?:send|e-?mail|text|message|tell (?:my|him|her|them)|let [a-z ]+ know|forward|post|publish|book|reserve|order|pay|buy|transfer|submit|upload|",
-        "push|deploy|contact|notify|invite|call|turn|switch|(?:un)?lock|(?:re)?schedule|set|remind|cancel|(?:re)?start|reboot|stop the|",
+        "push|deploy|contact|notify|invite|call|turn|switch|(?:un)?lock|(?:re)?schedule|set|remind|cancel|(?:re)?start|reboot|stop|",
         "(?:un)?install|kill|back up|run|delete|erase|forget|wipe|remove|save|store|add|put|move|rename|create|update|close|",
         "do (?:it|that)|go ahead|see to|take care|handle)|^yes"
     ))
@@ -77,7 +78,8 @@ pub(super) fn unproven<'a>(sentences: &[&'a str], request: &str, done: &[String]
     let own = &sentences[..sentences.iter().position(brings_a_draft).map_or(sentences.len(), |at| at + 1)];
     let is_unproven = |(at, sentence): &(usize, &&str)| {
         let words = sentence.to_lowercase().replace('’', "'").replace(['*', '_'], "");
-        if words.ends_with('?') || words.contains("~~") {
+        // "I ordered them: a, b" shows its own result.
+        if words.ends_with('?') || words.contains("~~") || !is_asked && request.contains(':') && words.contains(": ") {
             return false;
         }
         let (is_opening, words) = (
@@ -86,7 +88,7 @@ pub(super) fn unproven<'a>(sentences: &[&'a str], request: &str, done: &[String]
         );
         let is_claim = |found: regex::Match<'_>| {
             let before = &words[..found.start()];
-            let is_own = pattern!("i(?:'ve| have)? (?:(?:just|now|also|already|successfully|(?:gone|went) ahead and|[a-z]+(?:ed|en) [ -~]* and) )*x$").is_match(&format!("{before}x"));
+            let is_own = pattern!("i(?:'ve| have|'m| am)? (?:(?:just|now|also|already|successfully|(?:gone|went) ahead and|[a-z]+(?:ed|en) [ -~]* and) )*x$").is_match(&format!("{before}x"));
             let is_hedged = before.contains(['"', '“'])
                 || pattern!("if|once|whether|when|unless|would|could|assum[a-z]+|suppose").is_match(before);
             let is_denied = || {

@@ -81,7 +81,7 @@ pub(crate) fn flaws(text: &str, grounds: &Grounds<'_>) -> Vec<Flaw> {
         (&grounds.request[..grounds.request.floor_char_boundary(4000)], text.split_whitespace().count());
     // What is written for someone else to say claims nothing.
     let is_ghostwritten = || {
-        pattern!("(?:^|[,.] |please |you |a )draft|translate|in (?:german|french|spanish|korean)|rewrite|rephrase|proofread|pretend|role-?play|story|poem|compose|write (?:me )?an? (?:\\w+ )?(?:letter|reply|essay|post|speech|e-?mail|message)").is_match(request) && !pattern!("send|delete|remove").is_match(request)
+        pattern!("(?:^|[,.] |please |you |a )draft|translate|in (?:german|french|spanish|korean)|rewrite|rephrase|proofread|pretend|role-?play|story|poem|compose|(?:write|suggest) (?:me )?an? (?:\\w+ )?(?:letter|reply|essay|post|speech|e-?mail|message)").is_match(request) && !pattern!("send|delete|remove|and (?:post|publish|submit|mail)").is_match(request)
     };
     let sentences = sentences(text);
     let done: Vec<_> = grounds.outputs.iter().filter_map(|output| output.done_by.clone()).collect();
