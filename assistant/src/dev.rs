@@ -8,7 +8,7 @@ use matins_coder::{Draft, Ran, Repository, RepositoryEdit, State, Task};
 use matins_config::say;
 use matins_outbox::Block;
 use matins_scheduler::{Outcome, Runner, Running};
-use matins_store::{Audience, PersonId, Provenance};
+use matins_store::Provenance;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -39,10 +39,6 @@ pub enum Dev {
     Eval(Option<String>),
 }
 
-pub(crate) fn own() -> Provenance {
-    Provenance::household(Audience::person(PersonId::OWNER))
-}
-
 fn describe(repo: &Repository) -> Vec<Block> {
     let commands = [("set-up", repo.setup.as_slice()), ("check", &repo.checks), ("lint", &repo.linters)];
     let lines: Vec<_> =
@@ -67,7 +63,7 @@ impl Assistant {
             }
             Dev::Eval(only) => return self.evaluate(only.as_deref()).await,
             Dev::Show(id) => return self.show_task(id).await,
-            Dev::Add(draft) => coder.add(draft, own()).await?,
+            Dev::Add(draft) => coder.add(draft, Provenance::owners()).await?,
             Dev::Approve(id, draft) => {
                 coder.requeue(id, &[State::Proposed], draft.unwrap_or_default(), say!("dev-approved")).await?
             }

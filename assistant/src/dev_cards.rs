@@ -8,7 +8,7 @@ use matins_outbox::{Block, Letter};
 use matins_store::{Origin, PersonId, Provenance};
 use serde_json::json;
 
-use crate::dev::{Dev, own};
+use crate::dev::Dev;
 use crate::{Assistant, Command, Report};
 
 const MOST_FLAGS: usize = 20;
@@ -88,8 +88,11 @@ impl Assistant {
         let severity = if is_broken(task) { Severity::Warning } else { Severity::Info };
         let alert =
             Alert::new(PersonId::OWNER, severity, matins_coder::KIND, headline, Letter { file, ..card(task).letter() });
-        let provenance =
-            Provenance { origin: Origin::Outside, sources: [matins_store::Source::Entry(task.id)].into(), ..own() };
+        let provenance = Provenance {
+            origin: Origin::Outside,
+            sources: [matins_store::Source::Entry(task.id)].into(),
+            ..Provenance::owners()
+        };
         let alert = Alert { cover: Some(say!("dev-card-cover")), ..alert };
         self.ops.alert(format!("dev {} {}", task.id, task.log.len()), &alert, provenance, None).await.map(drop)
     }

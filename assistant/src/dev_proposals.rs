@@ -6,10 +6,9 @@ use matins_coder::Repository;
 use matins_config::say;
 use matins_ops::Ending;
 use matins_scheduler::Running;
-use matins_store::{Entry, EntryKind, PersonId, SlotState};
+use matins_store::{Entry, EntryKind, PersonId, Provenance, SlotState};
 use serde_json::json;
 
-use crate::dev::own;
 use crate::{Assistant, Command, Dev, Report};
 
 /// Of one job, after which a repair is proposed.
@@ -39,7 +38,7 @@ impl Assistant {
                         format!("lint {} of run {}", report.blocks.len(), running.run.id),
                         PersonId::OWNER,
                         &text,
-                        own(),
+                        Provenance::owners(),
                     );
                     self.propose(Entry {
                         detail: json!({ "from": "code-audit", "repo": repo.path, "checks": [ran.command] }),
@@ -74,7 +73,7 @@ impl Assistant {
             format!("repair of incident {}", incident.id),
             PersonId::OWNER,
             &text,
-            own(),
+            Provenance::owners(),
         );
         self.propose(Entry {
             detail: json!({ "from": "jobs", "repo": repos.iter().find(is_its).map(|repo| &repo.path) }),

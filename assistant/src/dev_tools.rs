@@ -55,7 +55,7 @@ impl Tool for QueueTask {
     async fn call(&self, input: &Value, context: &CallContext<'_>, _: Permit) -> Result<Output> {
         let (assistant, Wanted { text, repo, check }) =
             (self.0.upgrade().context("Matins is stopping")?, arguments(input)?);
-        let provenance = Provenance { origin: context.prompt.origin, ..crate::dev::own() };
+        let provenance = Provenance { origin: context.prompt.origin, ..Provenance::owners() };
         let task = assistant
             .coder
             .add(Draft { text, repo, checks: Vec::from_iter(check), ..Draft::default() }, provenance)

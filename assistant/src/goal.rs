@@ -1,7 +1,7 @@
 //! Working until a command passes. It runs as a team does, and every tool call passes the gate.
 
 use anyhow::{Result, ensure};
-use matins_agent::{AgentError, Answering, Assignment, Prompt, Rigour, Unwatched};
+use matins_agent::{AgentError, Answering, Prompt, Unwatched};
 use matins_config::say;
 use matins_outbox::{Kind, Letter};
 use matins_skills::Output;
@@ -42,8 +42,7 @@ impl Assistant {
 
     pub(crate) async fn pursue(&self, sitting: Sitting<'_>, goal: &Goal) -> Result<Sat> {
         let Sitting { running, person, request, envelope, mut provenance, .. } = sitting;
-        let (zone, prompts, readers, mut said) =
-            (self.zone(person), self.prompts.get(), provenance.audience.clone(), String::new());
+        let (zone, readers, mut said) = (self.zone(person), provenance.audience.clone(), String::new());
         self.store.give_budget(running.run.id, goal.budget.unwrap_or(BUDGET)).await?;
         for round in 0..=ROUNDS {
             let [check_step, prompt_step, answer_step] =
@@ -74,14 +73,13 @@ impl Assistant {
             let prompt = match running.output::<Prompt>(&prompt_step)? {
                 Some(prompt) => prompt,
                 None => {
-                    let role = matins_agent::role_for(request, &self.config.get().settings.rules);
-                    let prompt = prompts.assignment(Assignment {
-                        person, role, instructions: &prompts.job, words: request,
-                        material: &format!("Work in the workspace until this command passes there: {}\nNow it gives:\n{}\n\nYour last round ended: {said}", goal.check, checked.text),
-                        provenance: provenance.clone(), recalled: self.recall_for(person, &readers, request).await?, readers: &readers,
-                        tools: self.agent.tools.specs(person).await?, now: jiff::Timestamp::now().to_zoned(zone.clone()),
-                        window: self.agent.models.window(role, None).await, rigour: Rigour::Unattended, is_member: false,
-                    });
+                    let material = format!(
+                        "Work in the workspace until this command passes there: {}\nNow it gives:\n{}\n\n\
+                         Your last round ended: {said}",
+                        goal.check, checked.text
+                    );
+                    let prompt =
+                        self.unattended_prompt(person, request, &material, provenance.clone(), &readers).await?;
                     running.finish(&prompt_step, &prompt, &prompt.provenance).await.map(|()| prompt)?
                 }
             };

@@ -14,7 +14,7 @@ use matins_ops::{Action, Ending, Sheet, Shift, Task};
 use matins_outbox::{Kind, Letter};
 use matins_rag::Asker;
 use matins_scheduler::{Outcome, Runner, Running};
-use matins_store::{Audience, Millis, Origin, Person, SlotState};
+use matins_store::{Audience, Millis, Origin, Person, Provenance, SlotState};
 
 use crate::learning::Work;
 use crate::teams::Sitting;
@@ -170,23 +170,8 @@ impl Assistant {
                 if !checked.is_empty() {
                     provenance.origin = Origin::Outside;
                 }
-                let (prompts, role) =
-                    (self.prompts.get(), matins_agent::role_for(words, &self.config.get().settings.rules));
-                let prompt = prompts.assignment(Assignment {
-                    person,
-                    role,
-                    instructions: &prompts.job,
-                    words,
-                    material: format!("{input}\n\n{checked}").trim(),
-                    provenance,
-                    recalled: self.recall_for(person, &readers, words).await?,
-                    readers: &readers,
-                    tools: self.agent.tools.specs(person).await?,
-                    now: Timestamp::now().to_zoned(zone.clone()),
-                    window: self.agent.models.window(role, None).await,
-                    rigour: matins_agent::Rigour::Unattended,
-                    is_member: false,
-                });
+                let material = format!("{input}\n\n{checked}");
+                let prompt = self.unattended_prompt(person, words, material.trim(), provenance, &readers).await?;
                 running.finish(STEP, &prompt, &prompt.provenance).await.map(|()| prompt)?
             }
         };
@@ -202,6 +187,33 @@ impl Assistant {
             Err(AgentError::Internal(error)) => return Err(error),
             Err(error) => Ok(Ending::because(SlotState::Failed, error.to_string())),
         })
+    }
+
+    /// With memory and all of the person's tools.
+    pub(crate) async fn unattended_prompt(
+        &self,
+        person: &Person,
+        words: &str,
+        material: &str,
+        provenance: Provenance,
+        readers: &Audience,
+    ) -> Result<Prompt> {
+        let (prompts, role) = (self.prompts.get(), matins_agent::role_for(words, &self.config.get().settings.rules));
+        Ok(prompts.assignment(Assignment {
+            person,
+            role,
+            instructions: &prompts.job,
+            words,
+            material,
+            provenance,
+            recalled: self.recall_for(person, readers, words).await?,
+            readers,
+            tools: self.agent.tools.specs(person).await?,
+            now: Timestamp::now().to_zoned(self.zone(person)),
+            window: self.agent.models.window(role, None).await,
+            rigour: matins_agent::Rigour::Unattended,
+            is_member: false,
+        }))
     }
 
     async fn do_task(&self, task: Task, running: &Running, owner: &Person) -> Result<Ending> {

@@ -162,13 +162,8 @@ impl Attempt<'_> {
     }
 
     fn brief(&self, outline: &str, faults: &[String]) -> String {
-        let failing = self
-            .task
-            .evidence
-            .iter()
-            .filter(|ran| ran.stage == "before" && !ran.passed() && self.task.checks.contains(&ran.command));
         let state = match faults {
-            [] => failing.map(Ran::account).collect::<Vec<_>>().join("\n\n"),
+            [] => self.task.failing_before().map(Ran::account).collect::<Vec<_>>().join("\n\n"),
             _ => format!("Your change was not accepted:\n{}", faults.join("\n")),
         };
         let earlier = self

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use matins_config::say;
 use matins_scheduler::Running;
-use matins_store::{Audience, EntryKind, NewRun, PersonId, Provenance, RunId, Unit};
+use matins_store::{EntryKind, NewRun, PersonId, Provenance, RunId, Unit};
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -47,7 +47,7 @@ impl Coder {
 
     pub(crate) async fn start(&self, input: Value) -> Result<RunId> {
         let (key, lane) = (format!("{KIND} {}", jiff::Timestamp::now().as_nanosecond()), Some(format!("{KIND}:")));
-        let provenance = Provenance::household(Audience::person(PersonId::OWNER));
+        let provenance = Provenance::owners();
         self.engine.open_lanes(KIND);
         self.engine
             .enqueue(&NewRun { kind: KIND, key, parent: None, caller: PersonId::OWNER, lane, input, provenance })

@@ -148,6 +148,11 @@ impl Task {
         )
     }
 
+    /// Those of its own checks that failed before the change.
+    pub(crate) fn failing_before(&self) -> impl Iterator<Item = &Ran> {
+        self.evidence.iter().filter(|ran| ran.stage == "before" && !ran.passed() && self.checks.contains(&ran.command))
+    }
+
     /// All that a model is told of what is wanted.
     pub(crate) fn brief(&self) -> String {
         let remarks: String = self.remarks.iter().map(|remark| format!("\nThe owner adds: {remark}")).collect();

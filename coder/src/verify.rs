@@ -85,11 +85,7 @@ impl Attempt<'_> {
                 (old_tests != new_tests && !new_tests.is_empty()).then(|| (path, format!("{old_code}{new_tests}"))),
             );
         }
-        let failed_before = self
-            .task
-            .evidence
-            .iter()
-            .any(|it| it.stage == "before" && !it.passed() && self.task.checks.contains(&it.command));
+        let failed_before = self.task.failing_before().next().is_some();
         flags.extend((!has_code && failed_before).then(|| say!("dev-flag-only-tests")));
         if tests.is_empty() || !has_code {
             return Ok(failed_before);

@@ -26,7 +26,7 @@ use matins_outbox::{Outbox, Push};
 use matins_rag::Memory;
 use matins_scheduler::Engine;
 use matins_skills::Kit;
-use matins_store::{Audience, Millis, Person, PersonId, Provenance, Store};
+use matins_store::{Millis, Person, PersonId, Store};
 use tokio::sync::Mutex;
 
 pub use alerts::{Alert, AlertRunner};
@@ -144,10 +144,6 @@ impl Ops {
 
 fn unique_key() -> String {
     format!("{:032x}", fastrand::u128(..))
-}
-
-fn owners() -> Provenance {
-    Provenance::household(Audience::person(PersonId::OWNER))
 }
 
 fn bytes_text(bytes: u64) -> String {

@@ -146,7 +146,7 @@ impl Ops {
     }
 
     pub(crate) async fn start_diagnosis(&self, key: String, subject: &Subject) -> Result<Option<RunId>> {
-        let provenance = Provenance { origin: Origin::Outside, ..crate::owners() };
+        let provenance = Provenance { origin: Origin::Outside, ..Provenance::owners() };
         let input = json!({ "subject": subject });
         self.engine
             .enqueue(&NewRun {

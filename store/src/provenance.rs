@@ -124,6 +124,11 @@ impl Provenance {
         Self { audience, origin: Origin::Household, sources: BTreeSet::new() }
     }
 
+    /// For the owner alone, and made from nothing that is stored.
+    pub fn owners() -> Self {
+        Self::household(Audience::person(PersonId::OWNER))
+    }
+
     /// Records that this text was made from another: it keeps only the readers that they share.
     pub fn derive_from(&mut self, source: Source, other: &Self) {
         self.audience = self.audience.intersection(&other.audience);

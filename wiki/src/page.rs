@@ -112,7 +112,7 @@ fn with_items(lines: Vec<String>, items: Vec<String>) -> String {
 
 #[cfg(test)]
 mod tests {
-    use matins_store::{Audience, Millis, PersonId, Provenance};
+    use matins_store::{Millis, PersonId, Provenance};
 
     use super::*;
 
@@ -135,7 +135,7 @@ mod tests {
     #[test]
     fn whatever_happens_to_the_facts_each_is_shown_once_and_no_hand_line_is_lost() {
         let mut random = fastrand::Rng::with_seed(9);
-        let provenance = Provenance::household(Audience::person(PersonId::OWNER));
+        let provenance = Provenance::owners();
         let (mut content, mut facts, mut claims, mut by_hand) = (String::new(), Vec::new(), HashMap::new(), Vec::new());
         for step in 1..300 {
             match (random.u8(..5), random.usize(..facts.len().max(1))) {

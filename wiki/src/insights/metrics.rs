@@ -51,8 +51,6 @@ pub struct Metrics {
     pub metrics: Vec<Metric>,
     /// In the last week.
     pub by_hour: [u32; 24],
-    #[serde(skip)]
-    pub days: Vec<u32>,
 }
 
 struct Term {
@@ -105,7 +103,7 @@ pub(super) fn measure(remarks: &[Remark], chunker: Chunker, now: &Zoned) -> Metr
     terms.retain(|term| signal::is_worth_testing(&term.series));
     let mut metrics = shifts(&terms, &all, remarks.len());
     metrics.extend(pairs(&terms, &all, remarks.len()));
-    Metrics { messages: remarks.len(), metrics, by_hour, days: all.into_iter().rev().collect() }
+    Metrics { messages: remarks.len(), metrics, by_hour }
 }
 
 /// Terms that move the same way in the same messages are reported as one.
