@@ -6,6 +6,11 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-${XDG_CACHE_HOME:-$HOME/.cache}/matins/target}
 export PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH
 
+# whisper.cpp is built for any x86-64 processor with AVX2, unless this one is older.
+if [[ $HOSTTYPE == x86_64 && -r /proc/cpuinfo ]] && ! grep -qw avx2 /proc/cpuinfo; then
+    export GGML_AVX=OFF GGML_AVX2=OFF GGML_FMA=OFF GGML_F16C=OFF GGML_BMI2=OFF
+fi
+
 say() { echo "matins: $*" >&2; }
 die() { say "$@"; exit 1; }
 has() { command -v "$1" >/dev/null; }
@@ -13,7 +18,7 @@ in_checkout() { (cd "$root" && "$@"); }
 
 install_debian_packages() {
     local missing=() package as_root=(env)
-    for package in build-essential pkg-config protobuf-compiler libprotobuf-dev curl ca-certificates "$@"; do
+    for package in build-essential cmake libclang-dev pkg-config protobuf-compiler libprotobuf-dev curl ca-certificates "$@"; do
         dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
     done
     ((${#missing[@]})) || return 0
@@ -35,6 +40,7 @@ install_macos_packages() {
     PATH=$PATH:/opt/homebrew/bin:/usr/local/bin
     local missing=() package
     has protoc || missing+=(protobuf)
+    has cmake || missing+=(cmake)
     for package in "$@"; do has "$package" || missing+=("$package"); done
     ((${#missing[@]})) || return 0
     if ! has brew; then
@@ -79,8 +85,8 @@ set_up() {
         install_macos_packages "$@"
     elif has apt-get; then
         install_debian_packages "$@"
-    elif ! { has cc && has protoc && has curl; }; then
-        die "install a C and C++ compiler, curl and protoc with its include files, then run this again"
+    elif ! { has cc && has cmake && has protoc && has curl; }; then
+        die "install a C and C++ compiler, CMake, libclang, curl and protoc with its include files, then run this again"
     fi
     install_rust
     claim_target_folder
@@ -105,6 +111,8 @@ fetch_test_models() (
         printf 'language = "%s"\n[[models]]\nprovider = "builtin"\nmodel = "135m"\n' "$language" >"$MATINS_HOME/matins.toml"
         "$matins" fetch-models --deep
     done
+    printf 'language = "en"\n[voice]\nwhisper = "base"\n' >"$MATINS_HOME/matins.toml"
+    "$matins" fetch-models --voice
 )
 
 # The ntfy server. Debian 12 has none, so conda-forge's is taken where micromamba is at hand.

@@ -254,6 +254,7 @@ impl Agent {
             readers: &prompt.readers,
             prompt: &prompt.provenance,
             own_words: &prompt.own_words,
+            is_doubtful: prompt.is_doubtful,
             commit: &commit,
         };
         match self.tools.gate(run, &format!("{TOOL_STEP} {round}.{at}{part}"), call, &context).await? {

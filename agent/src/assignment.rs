@@ -83,6 +83,7 @@ impl Prompts {
             asked: None,
             window: Some(window),
             rigour: assignment.rigour,
+            is_doubtful: false,
             is_confined: assignment.is_member,
             provenance,
         }

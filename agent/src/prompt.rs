@@ -53,6 +53,9 @@ pub struct Prompt {
     /// The passages in the request's brief, by their place on the shelf.
     pub(crate) briefed: Vec<usize>,
     pub(crate) own_words: String,
+    /// They were spoken, and may have been misheard.
+    #[serde(default)]
+    pub(crate) is_doubtful: bool,
     /// The web addresses that the person or a search has given.
     #[serde(default)]
     pub(crate) places: std::collections::BTreeSet<String>,
@@ -152,6 +155,7 @@ impl Prompts {
             shelf: recalled,
             briefed,
             own_words,
+            is_doubtful: asked.iter().filter_map(|it| it.content.heard()).any(|heard| heard.is_doubtful),
             places,
             asked: asked.last().map(|message| message.id),
             window: Some(window),
@@ -177,6 +181,7 @@ impl Prompts {
             shelf: Vec::new(),
             briefed: Vec::new(),
             own_words: String::new(),
+            is_doubtful: false,
             places: Default::default(),
             readers,
             shortened: false,

@@ -35,6 +35,7 @@ pub fn render_content(content: &Content) -> String {
     for attachment in &content.attachments {
         let _ = match &attachment.text {
             Some(pasted) => write!(text, "\n\nAttached file {}:\n{pasted}", attachment.name),
+            None if attachment.heard.is_some() => write!(text, "\n(spoken)"),
             None => write!(text, "\n\n(Attached: {})", attachment.name),
         };
     }

@@ -64,7 +64,9 @@ impl Assistant {
                 ..
             } = incoming;
             // Whoever uploads a file has not always written it.
-            if !sender.is_household() || content.attachments.iter().any(|file| file.name != crate::turn::PASTE) {
+            if !sender.is_household()
+                || content.attachments.iter().any(|file| file.name != crate::turn::PASTE && !file.is_voice_message)
+            {
                 provenance.origin = Origin::Outside;
             }
             let task = match unreadable {
@@ -159,9 +161,14 @@ pub(crate) fn searchable(content: &Content) -> String {
         .iter_mut()
         .filter(|attachment| attachment.receipt.is_some())
         .for_each(|upload| upload.text = None);
+    content.attachments.retain(|attachment| attachment.heard.is_none());
     render_content(&content)
 }
 
 fn asks_to_stop(content: &Content) -> bool {
-    content.attachments.is_empty() && content.text.trim_end_matches(['.', '!']).eq_ignore_ascii_case("stop")
+    content.attachments.is_empty() && is_stop(&content.text)
+}
+
+pub(crate) fn is_stop(text: &str) -> bool {
+    text.trim_end_matches(['.', '!']).eq_ignore_ascii_case("stop")
 }

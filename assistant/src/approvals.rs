@@ -37,7 +37,9 @@ impl Assistant {
     pub(crate) async fn park(&self, run: &Run, Ask { key, decider, blocks, choices }: Ask) -> Result<Parked> {
         let decider = self.person(Caller::Known(decider))?;
         let own = crate::teams::destination_of(run).or(run.lane.as_deref().filter(|_| run.kind == crate::turn::KIND));
-        let own = own.filter(|_| run.provenance.audience == decider.alone()).map(str::to_owned);
+        let own = own
+            .filter(|own| run.provenance.audience == decider.alone() && !own.starts_with(crate::voice::SCHEME))
+            .map(str::to_owned);
         let destination = own.or(decider.reach.clone()).filter(|address| !address.starts_with(terminal::SCHEME));
         let asking = Asking {
             key,

@@ -74,6 +74,7 @@ impl Runner for CallRunner {
             readers: &run.provenance.audience,
             prompt: &run.provenance,
             own_words: "",
+            is_doubtful: false,
             places: &BTreeSet::new(),
             commit: &|| true,
         };

@@ -94,6 +94,8 @@ pub enum Command {
     /// Of speaking first for that reason.
     Less(String),
     Dev(crate::Dev),
+    /// With its channel.
+    Room(u64, crate::RoomOrder),
     Goal {
         goal: crate::Goal,
         request: String,
@@ -225,6 +227,7 @@ impl Assistant {
             Command::Goal { goal, request, at } => {
                 self.start_goal(person, goal, &request, &at).await.map(Report::saying)
             }
+            Command::Room(channel, order) => self.rule_room(person, channel, order).await,
             Command::Teams => self.list_teams(person),
             Command::Team { name, request, at } => {
                 self.start_team_at(person, &name, &request, &at, Origin::Household).await.map(Report::saying)

@@ -17,7 +17,6 @@ mod dev_proposals;
 mod dev_tools;
 mod entries;
 mod evidence;
-mod eyes;
 mod facts;
 mod forget;
 mod goal;
@@ -40,6 +39,7 @@ mod reload;
 mod reports;
 mod request;
 mod restored;
+mod senses;
 mod skills;
 mod status;
 mod team_tool;
@@ -49,6 +49,7 @@ mod today;
 mod tools;
 mod turn;
 mod usage;
+mod voice;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -67,6 +68,7 @@ use matins_reader::Reader;
 use matins_scheduler::Engine;
 use matins_skills::{Kit, Toolbox};
 use matins_store::{Channel, Millis, Person, Store};
+use matins_voice::{Ears, Mouth};
 use matins_wiki::Wiki;
 
 pub use admit::Incoming;
@@ -82,6 +84,7 @@ pub use matins_outbox::{Block, Chart, Citation, Kind, Letter, Question};
 pub use matins_rag::{Depth, ImportReport, IndexReport};
 pub use matins_skills::{OVERRIDE, REJECT, serve as serve_mcp};
 pub use matins_store::{DecisionId, EntryKind, FactId, Grouping, PassageKind, Receipt, Standing};
+pub use matins_voice::{SPEAKING_RATE, VOICE_WORKER, work as serve_voice};
 pub use memory::{Found, Indexing, excerpt, source_label};
 pub use pairing::Applicant;
 pub use people::{Caller, role_named};
@@ -91,6 +94,7 @@ pub use request::{Progress, Request, Response};
 pub use skills::SKILL_PREFIX;
 pub use status::{Link, Presence, Status};
 pub use usage::USAGE_DAYS;
+pub use voice::{Company, Room, RoomOrder, RoomState};
 
 /// How often the settings and the wiki are looked at for edits.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
@@ -112,6 +116,9 @@ pub struct Assistant {
     kit: Arc<Kit>,
     ops: Arc<Ops>,
     coder: Arc<matins_coder::Coder>,
+    ears: Arc<Ears>,
+    mouth: Mouth,
+    rooms: Arc<voice::Rooms>,
     /// Nothing that was sent before this is answered.
     restored_at: Live<Millis>,
     calls: calls::Callers,
@@ -127,12 +134,13 @@ pub struct Assistant {
 
 impl Assistant {
     /// The caller must hold the data folder's lock. Nothing happens until [`Self::work`] runs.
-    pub async fn open(config: &Config, reader: Reader, discord: Arc<dyn Examiner>, serving: bool) -> Result<Arc<Self>> {
+    pub async fn open(config: &Config, discord: Arc<dyn Examiner>, serving: bool) -> Result<Arc<Self>> {
         let (store, hub, live) = (matins_ops::open_store(config).await?, Hub::new(), Live::new(config.clone()));
         let models = Models::new(&live, store.clone(), &hub)?;
-        let kit = Kit::open(live.clone(), store.clone(), models.clone(), reader.another()).await?;
-        let eyes = Arc::new(eyes::VisionModel(models.clone()));
-        let memory = Memory::open(live.clone(), store.clone(), hub.clone(), reader, eyes).await?;
+        let kit = Kit::open(live.clone(), store.clone(), models.clone(), Reader::default()).await?;
+        let ears = Arc::new(Ears::new(live.clone(), hub.clone()));
+        let senses = Arc::new(senses::Perception(models.clone(), ears.clone()));
+        let memory = Memory::open(live.clone(), store.clone(), hub.clone(), Reader::default(), senses).await?;
         let wiki = Wiki::open(live.clone(), store.clone(), memory.clone(), models.clone()).await?;
         let (prompts, people, channels) = (Prompts::load(config)?, store.people().await?, store.channels().await?);
         let (engine, outbox) = (Engine::new(store.clone(), Arc::new(Millis::now)), Outbox::new(store.clone()));
@@ -166,6 +174,9 @@ impl Assistant {
             kit,
             calls: calls::Callers::default(),
             reporting: reports::Waiters::default(),
+            ears,
+            mouth: Mouth::new(live.clone(), hub.clone()),
+            rooms: Arc::default(),
             config: live,
             prompts: Live::new(prompts),
             people: Live::new(people),
@@ -189,6 +200,8 @@ impl Assistant {
         // Whoever asked these in a terminal went away with the process that held them, unless they wait for approval.
         assistant.store.ask_scheme_to_stop(terminal::SCHEME).await?;
         assistant.attach(terminal::SCHEME, assistant.listeners.clone()).await?;
+        assistant.store.ask_scheme_to_stop(voice::SCHEME).await?;
+        assistant.attach(voice::SCHEME, assistant.rooms.clone()).await?;
         assistant.wiki.follow_household().await.unwrap_or_else(|error| assistant.note_failure("the wiki", &error));
         assistant.complete_restore().await?;
         assistant.coder.sweep().await.unwrap_or_else(|error| assistant.note_failure("the dev-queue", &error));
@@ -217,6 +230,8 @@ impl Assistant {
             Arc::new(teams::TeamRunner(self.clone())),
             Arc::new(reports::ReportRunner(self.clone())),
             Arc::new(dev::DevRunner(self.clone())),
+            Arc::new(voice::HearingRunner(self.clone())),
+            Arc::new(voice::SpeechRunner(self.clone())),
             Arc::new(healing::DiagnosisRunner(self.clone())),
             Arc::new(matins_ops::AlertRunner(self.ops.clone())),
         ]);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
 use matins_config::{language_tag, say};
 use matins_outbox::Block;
-use matins_store::{Person, Profile, Verbosity};
+use matins_store::{Person, Profile, Speech, Verbosity};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -25,6 +25,8 @@ pub struct ProfileEdit {
     pub timezone: Option<String>,
     pub verbosity: Option<String>,
     pub keep: Option<String>,
+    #[serde(default)]
+    pub voice: Option<String>,
 }
 
 /// Sets `field` from what was typed, if anything was.
@@ -56,6 +58,7 @@ impl ProfileEdit {
         set(&mut profile.verbosity, self.verbosity.as_ref(), |typed| {
             named(typed).with_context(|| say!("profile-bad-verbosity"))
         })?;
+        set(&mut profile.voice, self.voice.as_ref(), |typed| named(typed).with_context(|| say!("profile-bad-voice")))?;
         let keep = self.keep.as_ref().map(|typed| typed.to_lowercase().replace("forever", ""));
         set(&mut profile.keep_days, keep.as_ref(), |typed| {
             let days = typed.trim_end_matches(['d', 'a', 'y', 's', ' ']).parse().ok();
@@ -96,6 +99,11 @@ impl Assistant {
             say!("profile-language", value = profile.language.clone().unwrap_or_else(|| say!("profile-any-language"))),
             say!("profile-timezone", value = self.zone(&person).iana_name().unwrap_or("UTC")),
             say!("profile-verbosity", value = verbosity.as_str().unwrap_or_default()),
+            match profile.voice.unwrap_or(Speech::Text) {
+                Speech::Text => say!("profile-text"),
+                Speech::WhenSpokenTo => say!("profile-when-spoken-to"),
+                Speech::Always => say!("profile-always-spoken"),
+            },
             profile.keep_days.map_or_else(|| say!("profile-keep-forever"), |days| say!("profile-keep", count = days)),
         ];
         Ok(Report { questions, ..Report::of(lines.map(Block::Sentence).into(), json!(profile)) })

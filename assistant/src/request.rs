@@ -48,6 +48,15 @@ pub enum Request {
     },
     FetchModels {
         deep: bool,
+        voice: bool,
+    },
+    Transcribe {
+        path: PathBuf,
+        language: Option<String>,
+    },
+    Speak {
+        text: String,
+        language: Option<String>,
     },
     Status,
     /// If a turn in the terminal waits for it, the response is what that turn says next.
@@ -77,6 +86,10 @@ pub enum Progress {
         done: u64,
         total: u64,
     },
+    Transcribing {
+        done: u64,
+        total: u64,
+    },
     Draft(Box<Letter>),
     /// The turn has raised it, and it waits for an answer.
     Question(Question),
@@ -89,6 +102,7 @@ pub enum Response {
     Indexed(IndexReport),
     Imported(ImportReport),
     Text { text: String, gap: Option<String> },
+    Audio { ogg: Vec<u8>, gap: Option<String> },
     Status(Status),
     Tools(Vec<crate::ToolSpec>),
     Report(Report),
@@ -160,10 +174,19 @@ impl Assistant {
             Request::Call { name, arguments } => {
                 Response::Sentence(self.call_for_agent(caller, name, arguments).await?)
             }
-            Request::FetchModels { deep } => {
+            Request::Transcribe { path, language } => self
+                .transcribe_file(caller, &path, language, report)
+                .await
+                .map(|(text, gap)| Response::Text { text, gap })?,
+            Request::Speak { text, language } => self.speak_for(caller, &text, language).await?,
+            Request::FetchModels { deep, voice } => {
                 self.owner(caller)?;
                 self.memory.prepare(deep).await?;
                 self.agent.models.prepare().await?;
+                if voice {
+                    self.ears.prepare().await?;
+                    self.mouth.prepare(&self.mouth.language(None, "")).await?;
+                }
                 Response::Nothing
             }
         })

@@ -42,6 +42,7 @@ static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
                 say!("command-me-timezone"),
                 say!("command-me-verbosity"),
                 say!("command-me-keep"),
+                say!("command-me-voice"),
             ],
         ),
         (
@@ -68,6 +69,7 @@ static OPTIONS: LazyLock<FrameworkOptions<Arc<Bot>, Error>> = LazyLock::new(|| {
         .chain(crate::night::commands())
         .chain(crate::advice::commands())
         .chain(crate::dev::commands())
+        .chain(crate::calls::commands())
         .map(|(mut command, description, arguments)| {
             command.description = Some(description.into());
             for (parameter, description) in command.parameters.iter_mut().zip(arguments) {
@@ -119,8 +121,9 @@ async fn me(
     #[autocomplete = "suggestions::zones"] timezone: Option<String>,
     #[autocomplete = "suggestions::verbosities"] verbosity: Option<String>,
     keep: Option<String>,
+    #[autocomplete = "suggestions::voices"] voice: Option<String>,
 ) -> Result<()> {
-    carry_out(context, Command::Profile(ProfileEdit { address, language, timezone, verbosity, keep })).await
+    carry_out(context, Command::Profile(ProfileEdit { address, language, timezone, verbosity, keep, voice })).await
 }
 
 #[poise::command(slash_command)]

@@ -14,9 +14,13 @@ const RESIZE_FROM_BYTES: u32 = 3 << 20;
 impl Bot {
     pub(crate) async fn content(&self, message: &Message, provenance: &mut Provenance) -> Result<Content> {
         let mut content = Content { text: self.own_words(&message.content, &message.mentions), ..Content::default() };
-        content.attachments.extend(
-            message.attachments.iter().map(|file| Attachment { id: Some(file.id.to_string()), ..attachment(file) }),
-        );
+        let is_voice_message =
+            message.flags.is_some_and(|flags| flags.contains(discord::MessageFlags::IS_VOICE_MESSAGE));
+        content.attachments.extend(message.attachments.iter().map(|file| Attachment {
+            id: Some(file.id.to_string()),
+            is_voice_message,
+            ..attachment(file)
+        }));
         content.text.extend(message.sticker_items.iter().map(|sticker| format!(" :{}:", sticker.name)));
         if let Some(quoted) = &message.referenced_message {
             let origin = match self.assistant.store().letter_sent_as(&quoted.id.to_string()).await? {
@@ -91,13 +95,11 @@ fn attachment(file: &discord::Attachment) -> Attachment {
     let media_type =
         file.content_type.as_deref().and_then(|kind| kind.split(';').next()).unwrap_or_default().trim().to_lowercase();
     let mut attachment = Attachment {
-        id: None,
-        receipt: None,
         name: file.filename.clone(),
         media_type,
         size: file.size.into(),
         url: file.url.clone(),
-        text: None,
+        ..Attachment::default()
     };
     // A photo from a phone is larger than models accept, and Discord's media proxy scales it down.
     if let (Some((width, height)), Ok(mut url)) = (file.dimensions(), url::Url::parse(&file.proxy_url))

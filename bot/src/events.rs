@@ -39,11 +39,17 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
                 if !std::mem::replace(&mut attached, true) {
                     bot.assistant.attach(SCHEME, Arc::new(DiscordRoute(bot.clone()))).await?;
                 }
+                // A call does not outlive the session that it was begun in.
+                bot.calls.leave_all();
                 bot.catching_up.after_new_session(ready.ready.guilds.iter().map(|guild| guild.id));
                 continue;
             }
             Event::GuildCreate(created) => {
                 catch_up::meet_guild(&bot, &created.guild).await;
+                continue;
+            }
+            Event::VoiceStateUpdate(_) | Event::VoiceServerUpdate(_) => {
+                bot.calls.follow(&bot, event);
                 continue;
             }
             Event::ChannelUpdate(_) | Event::GuildRoleUpdate(_) => {

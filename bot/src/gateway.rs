@@ -70,7 +70,9 @@ pub(crate) async fn stay_connected(
 ) -> Result<()> {
     let mut intents = GatewayIntents::GUILDS | GatewayIntents::GUILD_MESSAGES | GatewayIntents::DIRECT_MESSAGES;
     intents.set(GatewayIntents::MESSAGE_CONTENT, bot.reads_content());
-    intents |= GatewayIntents::GUILD_MESSAGE_REACTIONS | GatewayIntents::DIRECT_MESSAGE_REACTIONS;
+    intents |= GatewayIntents::GUILD_VOICE_STATES
+        | GatewayIntents::GUILD_MESSAGE_REACTIONS
+        | GatewayIntents::DIRECT_MESSAGE_REACTIONS;
     let mut pause = BETWEEN_IDENTIFIES;
     loop {
         let (sender, reports) = mpsc::unbounded_channel();

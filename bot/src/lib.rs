@@ -3,6 +3,7 @@
 mod advice;
 mod alert;
 mod buttons;
+mod calls;
 mod catch_up;
 mod channels;
 mod commands;
@@ -22,6 +23,7 @@ mod responder;
 mod rest;
 mod route;
 mod suggestions;
+mod voice_line;
 
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
@@ -39,8 +41,9 @@ use rest::{Rest, RestError};
 
 const SCHEME: &str = "discord";
 const TOKEN: &str = "DISCORD_TOKEN";
-/// React, view, send, embed, attach, read history, create public threads and send in threads.
-const INVITE_PERMISSIONS: u64 = 309_237_763_136;
+/// React, view, send, embed, attach, read history, create public threads and send in threads; send voice messages;
+/// connect, speak and use voice activity.
+const INVITE_PERMISSIONS: u64 = 70_678_018_640_960;
 
 const CONTENT_INTENT: ApplicationFlags =
     ApplicationFlags::GATEWAY_MESSAGE_CONTENT.union(ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED);
@@ -56,6 +59,7 @@ struct Bot {
     cache: RwLock<Arc<Cache>>,
     shared: readers::KnownShared,
     catching_up: catch_up::Requests,
+    calls: calls::Calls,
 }
 
 pub fn is_configured(config: &Config) -> bool {
@@ -92,6 +96,7 @@ async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result
         cache: RwLock::default(),
         shared: readers::KnownShared::default(),
         catching_up: catch_up::Requests::default(),
+        calls: calls::Calls::default(),
         application,
         assistant,
         rest,

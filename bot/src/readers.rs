@@ -41,7 +41,7 @@ pub(crate) fn shared(channel: ChannelId, speaker: Caller) -> Audience {
     Audience::people(id_of(speaker)).with_channel(channel.get())
 }
 
-fn id_of(caller: Caller) -> Option<PersonId> {
+pub(crate) fn id_of(caller: Caller) -> Option<PersonId> {
     if let Caller::Known(id) = caller { Some(id) } else { None }
 }
 

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 use async_trait::async_trait;
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
 use matins_assistant::Caller;
 use matins_config::say;
 use matins_outbox::{Letter, Piece, Posted, Route, RouteError};
@@ -23,6 +25,8 @@ use crate::{Bot, channel_at, render};
 /// Discord allows about five edits in five seconds.
 const BETWEEN_DRAFTS: Duration = Duration::from_millis(1200);
 const PUBLIC_THREAD: u8 = 11;
+const VOICE_MESSAGE: u32 = 1 << 13;
+const SPEECH: &str = "voice-message.ogg";
 const PAGES_SEARCHED: usize = 50;
 
 const UNKNOWN_CHANNEL: u32 = 10_003;
@@ -73,6 +77,27 @@ impl DiscordRoute {
             render::without_embed(piece)
         } else {
             piece.clone()
+        }
+    }
+
+    /// Where it may not send a voice message, the same file goes as an ordinary attachment.
+    async fn post_speech(
+        &self,
+        path: &str,
+        mut body: Value,
+        speech: &matins_outbox::Spoken,
+    ) -> Result<String, RestError> {
+        let (rest, audio) = (&self.0.rest, BASE64_STANDARD.decode(&speech.audio).map_err(anyhow::Error::from)?);
+        body.as_object_mut()
+            .into_iter()
+            .for_each(|body| body.retain(|key, _| !["content", "components"].contains(&key.as_str())));
+        let mut voiced = body.clone();
+        voiced["flags"] = VOICE_MESSAGE.into();
+        voiced["attachments"] =
+            json!([{ "id": 0, "filename": SPEECH, "duration_secs": speech.seconds, "waveform": speech.waveform }]);
+        match unless_refused(rest.upload(path, &voiced, SPEECH, &audio).await)? {
+            Some(Created { id }) => Ok(id),
+            None => rest.upload(path, &body, SPEECH, &audio).await.map(|Created { id }| id),
         }
     }
 
@@ -164,6 +189,9 @@ impl Route for DiscordRoute {
         let (bot, channel) = (&self.0, channel_at(destination)?);
         let (path, mut body) = (format!("/channels/{channel}/messages"), render::body(&self.fitted(channel, piece)));
         (body["nonce"], body["enforce_nonce"]) = (nonce.into(), true.into());
+        if let Some(speech) = &piece.speech {
+            return self.post_speech(&path, body, speech).await.map_err(|error| self.explain(channel, error));
+        }
         let file = match piece.chart.clone() {
             Some(chart) => tokio::task::spawn_blocking(move || Some((render::CHART.to_owned(), chart.png().ok()?)))
                 .await
@@ -194,6 +222,10 @@ impl Route for DiscordRoute {
     }
 
     async fn edit(&self, destination: &str, id: &str, piece: &Piece) -> Result<(), RouteError> {
+        // A voice message cannot be edited.
+        if piece.speech.is_some() {
+            return Ok(());
+        }
         self.change(Method::PATCH, destination, id, Some(&render::body(&self.fitted(channel_at(destination)?, piece))))
             .await
     }

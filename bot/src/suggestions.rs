@@ -74,3 +74,7 @@ pub(crate) async fn teams(context: Context<'_>, typed: &str) -> Offer {
 pub(crate) async fn lists(_: Context<'_>, typed: &str) -> Offer {
     matching(["reports", "decisions", "proposals", "forecasts"], typed)
 }
+
+pub(crate) async fn voices(_: Context<'_>, typed: &str) -> Offer {
+    matching(["text", "when-spoken-to", "always"], typed)
+}

@@ -10,7 +10,6 @@ use crate::subcommands::Listed;
 pub use crate::subcommands::*;
 
 pub const WORKER: &str = "serve-worker";
-pub const READ_WORKER: &str = "read-worker";
 
 /// A self-hosted assistant with long-term memory.
 ///
@@ -30,8 +29,10 @@ pub enum Command {
     /// Serve Discord and other matins commands, with no prompt
     Serve,
     /// Parse files for another matins process
-    #[command(name = READ_WORKER, hide = true)]
+    #[command(name = matins_reader::READ_WORKER, hide = true)]
     ReadWorker,
+    #[command(name = matins_assistant::VOICE_WORKER, hide = true)]
+    VoiceWorker,
     /// List a file's tools over MCP, for Claude Code
     #[command(name = matins_assistant::TOOL_BRIDGE, hide = true)]
     ToolBridge { tools: PathBuf },
@@ -109,6 +110,26 @@ pub enum ClientCommand {
     },
     /// Print the text that indexing a file would give
     Read { file: PathBuf },
+    /// Print what is said in recordings, a line for each
+    Transcribe {
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+        /// A code such as de, or auto; by default your own language, if you have chosen one
+        #[arg(long)]
+        language: Option<String>,
+    },
+    /// Say a text, as Opus in Ogg
+    Speak {
+        /// Read from standard input if left out
+        #[arg(allow_negative_numbers = true)]
+        text: Vec<String>,
+        /// By default, standard output, or speech.ogg if that is a terminal
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+        /// A code such as de; by default that of the text
+        #[arg(long)]
+        language: Option<String>,
+    },
     /// Bring in history from elsewhere
     #[command(subcommand)]
     Import(Import),
@@ -140,6 +161,9 @@ pub enum ClientCommand {
         /// Also the cross-encoder that `search --deep` uses
         #[arg(long)]
         deep: bool,
+        /// Also Whisper and a voice
+        #[arg(long)]
+        voice: bool,
     },
 }
 
@@ -217,6 +241,9 @@ pub enum ReportCommand {
         /// For how many days to keep your conversations, or "forever"
         #[arg(long, value_name = "DAYS")]
         keep: Option<String>,
+        /// When Discord replies are also spoken: text, when-spoken-to or always
+        #[arg(long)]
+        voice: Option<String>,
         /// Do not ask before removing older conversations
         #[arg(long, short)]
         yes: bool,

@@ -55,7 +55,19 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
         }
         ClientCommand::Read { file } => Request::Read { path: absolute(file)? },
         ClientCommand::Status => Request::Status,
-        ClientCommand::FetchModels { deep } => Request::FetchModels { deep },
+        ClientCommand::FetchModels { deep, voice } => Request::FetchModels { deep, voice },
+        ClientCommand::Transcribe { files, language } => {
+            return crate::voice::transcribe(session, files, language, json).await;
+        }
+        ClientCommand::Speak { text, output, language } => {
+            return crate::voice::speak(
+                session,
+                Request::Speak { text: or_piped(text.join(" "))?, language },
+                output,
+                json,
+            )
+            .await;
+        }
         ClientCommand::Approvals { action } => match action.unwrap_or(Approvals::List) {
             Approvals::Decide { id, choice } => {
                 return Screen::new(json).converse(session, decision(DecisionId(id), choice).await?).await;
@@ -88,9 +100,12 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
         Response::Status(status) => print_line(&status.lines().join("\n")),
         Response::Sentence(sentence) if json => print_json(&json!({ "result": sentence })),
         Response::Sentence(sentence) => print_line(&sentence),
-        Response::Nothing | Response::Tools(_) | Response::Report(_) | Response::Letter(_) | Response::Found(_) => {
-            Ok(())
-        }
+        Response::Nothing
+        | Response::Audio { .. }
+        | Response::Tools(_)
+        | Response::Report(_)
+        | Response::Letter(_)
+        | Response::Found(_) => Ok(()),
     }
 }
 

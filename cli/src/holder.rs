@@ -7,13 +7,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use matins_assistant::{Assistant, Caller, Response};
 use matins_config::{Config, Home, say};
-use matins_reader::Reader;
 use tokio::net::{UnixListener, UnixStream};
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use crate::arguments::READ_WORKER;
 use crate::socket;
 use crate::socket::{Call, Reply};
 
@@ -44,10 +42,8 @@ impl Holder {
             config => config?,
         };
         let listener = socket::listen(home).with_context(unusable)?;
-        let (assistant, leave) = (
-            Assistant::open(&config, reader()?, Arc::new(matins_bot::DiscordExaminer), serving).await?,
-            CancellationToken::new(),
-        );
+        let (assistant, leave) =
+            (Assistant::open(&config, Arc::new(matins_bot::DiscordExaminer), serving).await?, CancellationToken::new());
         match purpose {
             Purpose::Command => {}
             Purpose::Serve => drop(config.keep_as_good()),
@@ -70,12 +66,6 @@ pub fn try_lock(path: &Path) -> std::io::Result<Option<File>> {
         Err(TryLockError::WouldBlock) => Ok(None),
         locked => Ok(locked.map(|()| Some(lock))?),
     }
-}
-
-/// Files are parsed by this same program. On Linux it can be started again even after an upgrade has replaced its file.
-fn reader() -> Result<Reader> {
-    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    Ok(Reader::new(program, vec![READ_WORKER.to_owned()]))
 }
 
 async fn hold(lock: File, listener: UnixListener, assistant: Arc<Assistant>, serving: bool, leave: CancellationToken) {

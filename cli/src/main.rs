@@ -20,6 +20,7 @@ mod session;
 mod socket;
 mod subcommands;
 mod supervisor;
+mod voice;
 mod worker;
 
 use std::io::{ErrorKind, IsTerminal, stdin, stdout};
@@ -55,6 +56,7 @@ fn main() -> ExitCode {
 fn start(Arguments { command, json }: Arguments) -> Result<ExitCode> {
     let done = match command {
         Some(Command::ReadWorker) => matins_reader::work(),
+        Some(Command::VoiceWorker) => matins_assistant::serve_voice(),
         Some(Command::ToolBridge { tools }) => tokio::runtime::Runtime::new()?.block_on(mcp::bridge(&tools)),
         Some(Command::Workbench { tree }) => {
             tokio::runtime::Runtime::new()?.block_on(matins_assistant::serve_workbench(&tree))

@@ -72,8 +72,8 @@ pub fn command(command: ReportCommand) -> Result<(Command, Asking)> {
         }
         ReportCommand::Wiki { action } => listing(wiki(action)),
         ReportCommand::People { action } => listing(people(action)?),
-        ReportCommand::Me { address, language, timezone, verbosity, keep, yes } => {
-            (Command::Profile(ProfileEdit { address, language, timezone, verbosity, keep }), Asking::unless(yes))
+        ReportCommand::Me { address, language, timezone, verbosity, keep, voice, yes } => {
+            (Command::Profile(ProfileEdit { address, language, timezone, verbosity, keep, voice }), Asking::unless(yes))
         }
         ReportCommand::Ledger { action: Some(Ledger::Verify), .. } => listing(Command::VerifyLedger),
         ReportCommand::Ledger { action: None, limit } => listing(Command::Ledger(limit)),

@@ -97,6 +97,9 @@ impl Screen {
                 self.advance(say!("progress-download", name = download.name), BYTES_BAR, download.done, download.total)
             }
             Progress::Embedding { done, total } => self.advance(say!("progress-embedding"), COUNT_BAR, done, total),
+            Progress::Transcribing { done, total } => {
+                self.advance(say!("progress-transcribing"), COUNT_BAR, done, total)
+            }
             Progress::Question(question) => self.questions.push(question),
             Progress::Draft(draft) => {
                 self.clear_bar();

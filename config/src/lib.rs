@@ -10,6 +10,7 @@ mod secrets;
 mod settings;
 mod span;
 mod tools;
+mod voice;
 pub mod wording;
 
 pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
@@ -25,6 +26,7 @@ pub use settings::{
 };
 pub use span::{Span, span_text};
 pub use tools::{McpServer, ToolSettings, full_path};
+pub use voice::{SpeechServer, VoiceSettings};
 
 /// Everything read from the data folder and the environment.
 #[derive(Clone, Debug)]
@@ -56,6 +58,7 @@ impl Config {
 
     fn of(settings: Settings, mcp: std::collections::BTreeMap<String, McpServer>, home: Home) -> anyhow::Result<Self> {
         let named = settings.models.iter().flat_map(|model| &model.key_env).chain(&settings.embedder.key_env);
+        let named = named.chain(settings.voice.server.iter().flat_map(|server| &server.key_env));
         let elsewhere = mcp.values().flat_map(|server| server.env.iter().chain(&server.headers));
         let secrets = Secrets::load(&home.secrets(), named, elsewhere)?;
         Ok(Self { home, settings, secrets, mcp })

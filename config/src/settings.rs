@@ -44,6 +44,8 @@ pub struct Settings {
     #[serde(default)]
     pub dev: crate::DevSettings,
     #[serde(default)]
+    pub voice: crate::VoiceSettings,
+    #[serde(default)]
     pub supervisor: SupervisorSettings,
     /// The first that matches a question chooses its role.
     #[serde(default)]

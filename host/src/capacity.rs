@@ -73,3 +73,12 @@ pub fn keep_memory_tight() {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
     }
 }
+
+/// Lets other processes go first. Call it before any thread is started, since each inherits it.
+pub fn yield_to_others() {
+    #[allow(unsafe_code)]
+    // SAFETY: `nice` takes no pointer.
+    unsafe {
+        libc::nice(5);
+    }
+}

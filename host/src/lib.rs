@@ -5,6 +5,7 @@
 mod capacity;
 mod http;
 mod hub;
+mod lock;
 mod on_demand;
 mod process;
 mod public;
@@ -12,10 +13,12 @@ mod sandbox;
 mod script;
 mod text;
 mod vitals;
+mod workers;
 
-pub use capacity::{cores, free_memory, graphics_memory, keep_memory_tight, release_memory};
+pub use capacity::{cores, free_memory, graphics_memory, keep_memory_tight, release_memory, yield_to_others};
 pub use http::http;
 pub use hub::{Download, Hub};
+pub use lock::locked;
 pub use on_demand::OnDemand;
 pub use process::{Ending, Finished, Group, Limits, family_size, find_program, own_program, plain_command, run, shell};
 pub use public::{NotPublic, direct_http, is_elsewhere};
@@ -23,3 +26,4 @@ pub use sandbox::{Mount, Sandbox, View};
 pub use script::{quoted, run_script, run_script_with, start_script};
 pub use text::decode_text;
 pub use vitals::{certificate_of, disk_space, is_process_running, memory_of, tail, total_memory};
+pub use workers::{LARGEST_FRAME, WorkerFault, Workers, serve_parent};

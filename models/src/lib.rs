@@ -29,7 +29,7 @@ use matins_host::Hub;
 use matins_store::{RunId, Standing, Store};
 use member::Member;
 use meter::Meter;
-pub use remote::EmbeddingServer;
+pub use remote::{EmbeddingServer, is_local};
 pub use size::{shorten, tokens};
 use tokio::sync::OnceCell;
 

@@ -31,6 +31,21 @@ pub struct Letter {
     /// Each key is a command.
     #[serde(default)]
     pub buttons: Vec<Choice>,
+    /// The spoken words that it answers.
+    #[serde(default)]
+    pub heard: Option<String>,
+    /// With this, it is a voice message and has nothing else.
+    #[serde(default)]
+    pub speech: Option<Spoken>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Spoken {
+    /// Opus in Ogg, in base64.
+    pub audio: String,
+    pub seconds: f64,
+    /// A byte of loudness for each point, in base64.
+    pub waveform: String,
 }
 
 /// The frame of an alert.
@@ -148,6 +163,8 @@ impl Letter {
             chart: None,
             file: None,
             buttons: Vec::new(),
+            heard: None,
+            speech: None,
         }
     }
 

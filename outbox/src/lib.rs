@@ -21,7 +21,7 @@ use tokio::sync::Notify;
 use queue::Queue;
 
 pub use chart::Chart;
-pub use letter::{Block, Card, Choice, Citation, Kind, Letter, Question};
+pub use letter::{Block, Card, Choice, Citation, Kind, Letter, Question, Spoken};
 pub use push::{Notice, Push};
 pub use route::{Piece, Posted, Route, RouteError};
 

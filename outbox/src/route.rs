@@ -5,7 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use matins_store::Audience;
 
-use crate::{Card, Chart, Choice, Letter};
+use crate::{Card, Chart, Choice, Letter, Spoken};
 
 #[derive(Debug, thiserror::Error)]
 pub enum RouteError {
@@ -27,6 +27,7 @@ pub struct Piece {
     pub card: Option<Card>,
     pub chart: Option<Chart>,
     pub file: Option<(String, String)>,
+    pub speech: Option<Spoken>,
 }
 
 impl Piece {

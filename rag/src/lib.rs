@@ -26,8 +26,8 @@ use sources::Watching;
 use vectors::Spaces;
 
 pub use search::{Asker, Depth, Hit, Search};
-pub use sources::{Eyes, ImportReport, IndexReport, Reading, Skipped, Upload};
-pub use text::{Chunker, is_code};
+pub use sources::{ImportReport, IndexReport, Reading, Senses, Skipped, Upload};
+pub use text::{Chunker, is_code, proper_names};
 
 pub struct Memory {
     store: Store,
@@ -35,7 +35,7 @@ pub struct Memory {
     spaces: Spaces,
     reranker: Reranker,
     reader: Reader,
-    eyes: Arc<dyn Eyes>,
+    senses: Arc<dyn Senses>,
     watching: Watching,
     config: Live<Config>,
     language: String,
@@ -54,7 +54,7 @@ impl Memory {
         store: Store,
         hub: Hub,
         reader: Reader,
-        eyes: Arc<dyn Eyes>,
+        senses: Arc<dyn Senses>,
     ) -> Result<Arc<Self>> {
         let config = &live.get();
         let language = config.settings.language.language.to_string();
@@ -71,7 +71,7 @@ impl Memory {
             language,
             store,
             reader,
-            eyes,
+            senses,
         });
         memory.mend_keywords_if(!memory.store.keywords_are_whole().await).await?;
         Ok(memory)

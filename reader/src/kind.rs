@@ -56,6 +56,12 @@ impl Kind {
     }
 }
 
+/// Whether it is a recording, which `voice` reads.
+pub fn is_audio(name: &Path) -> bool {
+    let endings = ["ogg", "oga", "opus", "mp3", "m4a", "aac", "wav", "flac", "weba"];
+    name.extension().is_some_and(|end| endings.iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
 /// Whether a file of this name can be read. The file itself is not looked at.
 pub fn is_supported(name: &Path) -> bool {
     Kind::of(name).is_some()

@@ -13,15 +13,15 @@ mod ocr;
 mod problem;
 mod reader;
 mod table;
-mod wire;
+
 mod worker;
 
 pub use chat::{ChatMessage, read_chat};
 pub use document::{Document, Form, Scan, Section, text_of};
 pub use formats::html::html_text;
 pub use keys::{holds_private_key, is_key_file};
-pub use kind::is_supported;
+pub use kind::{is_audio, is_supported};
 pub use limits::MAX_FILE_BYTES;
 pub use ocr::recognise;
 pub use reader::Reader;
-pub use worker::work;
+pub use worker::{READ_WORKER, work};

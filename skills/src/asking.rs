@@ -87,7 +87,12 @@ impl Petition<'_> {
                     .map_or_else(|| say!("approval-scope-exact"), |it| say!("approval-scope", tool = tool, scope = it)),
             ),
         ];
-        let blocks = plan.dry_run.iter().cloned().chain(remarks.into_iter().flatten().map(Block::Sentence)).collect();
+        let read_back = [Block::Sentence(say!("approval-misheard")), Block::Quote(context.own_words.to_owned())];
+        let read_back = read_back.into_iter().filter(|_| context.is_doubtful && decider == context.caller.id);
+        let blocks = read_back
+            .chain(plan.dry_run.iter().cloned())
+            .chain(remarks.into_iter().flatten().map(Block::Sentence))
+            .collect();
         let choices =
             [(APPROVE, say!("button-approve")), (REJECT, say!("button-reject")), (ALWAYS, say!("button-always"))];
         self.ask("approval", decider, blocks, choices)

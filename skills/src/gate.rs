@@ -112,7 +112,11 @@ impl Passing<'_> {
             let grant = self.grant(&plan, PersonId::NOBODY);
             situation.is_granted = kit.store.is_granted(&grant.holder, &grant.tool, &grant.scope).await?;
         }
-        match judge(situation) {
+        let ruling = match judge(situation) {
+            (Verdict::Report, _) if context.is_doubtful && plan.risk != Risk::Read => (Verdict::Ask, Reason::Misheard),
+            ruling => ruling,
+        };
+        match ruling {
             (Verdict::Refuse, Reason::Forbidden) if context.is_owner() && kit.has_passphrase().await? => {}
             (Verdict::Refuse, reason) => return self.refuse(&code(reason), refusal(reason).to_owned()).await,
             (verdict @ (Verdict::Run | Verdict::Report), reason) if !was_asked => {
@@ -120,7 +124,7 @@ impl Passing<'_> {
             }
             _ => {}
         }
-        self.petition(&*tool, &plan, &bound, judge(situation)).await
+        self.petition(&*tool, &plan, &bound, ruling).await
     }
 
     async fn plan(&mut self, name: &str) -> Result<(Arc<dyn Tool>, Plan)> {

@@ -37,6 +37,7 @@ pub(crate) enum Reason {
     OutsideText,
     OwnersMachine,
     OthersRead,
+    Misheard,
     Forbidden,
     Role,
     Lockdown,

@@ -94,6 +94,8 @@ pub struct CallContext<'a> {
     pub prompt: &'a Provenance,
     /// What the caller typed, without quotes, forwards or files.
     pub own_words: &'a str,
+    /// Those words were spoken, and may have been misheard.
+    pub is_doubtful: bool,
     /// The addresses that the caller or a search has given.
     pub places: &'a BTreeSet<String>,
     /// Called just before the first effect. It returns false if the run may no longer have one.

@@ -26,7 +26,7 @@ pub struct Quote {
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Attachment {
     /// `None` if it came with a message that this one quotes.
     pub id: Option<String>,
@@ -38,6 +38,25 @@ pub struct Attachment {
     pub text: Option<String>,
     /// Set once it is indexed as a document of its own: the sentence that says so.
     pub receipt: Option<String>,
+    /// Its author has recorded it as the message itself.
+    #[serde(default)]
+    pub is_voice_message: bool,
+    /// Set once what it says has become the message's text.
+    #[serde(default)]
+    pub heard: Option<Heard>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heard {
+    pub language: Option<String>,
+    pub is_doubtful: bool,
+}
+
+impl Content {
+    /// Set if its text is a transcript.
+    pub fn heard(&self) -> Option<&Heard> {
+        self.attachments.iter().find_map(|attachment| attachment.heard.as_ref())
+    }
 }
 
 #[derive(Clone, Debug, sqlx::FromRow)]
@@ -62,6 +81,13 @@ impl Store {
     pub async fn message(&self, external_id: &str) -> Result<Option<Message>> {
         Ok(sqlx::query_as("SELECT * FROM messages WHERE external_id = ?")
             .bind(external_id)
+            .fetch_optional(&self.readers)
+            .await?)
+    }
+
+    pub async fn message_by_id(&self, id: MessageId) -> Result<Option<Message>> {
+        Ok(sqlx::query_as("SELECT * FROM messages WHERE id = ? AND NOT deleted")
+            .bind(id)
             .fetch_optional(&self.readers)
             .await?)
     }

@@ -42,6 +42,18 @@ pub struct Profile {
     pub verbosity: Option<Verbosity>,
     /// For how many days their conversations are kept.
     pub keep_days: Option<u32>,
+    pub voice: Option<Speech>,
+}
+
+/// When a reply also comes as a voice message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Speech {
+    #[serde(alias = "never", alias = "off")]
+    Text,
+    #[serde(alias = "when spoken to", alias = "voice")]
+    WhenSpokenTo,
+    Always,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -77,6 +77,10 @@ impl Store {
         Ok(sqlx::query_as("SELECT * FROM runs WHERE id = ?").bind(id).fetch_one(&self.readers).await?)
     }
 
+    pub async fn run_keyed(&self, key: &str) -> Result<Option<Run>> {
+        Ok(sqlx::query_as("SELECT * FROM runs WHERE key = ?").bind(key).fetch_optional(&self.readers).await?)
+    }
+
     pub async fn open_runs(&self, lane: &str) -> Result<Vec<Run>> {
         let query = sqlx::query_as("SELECT * FROM runs WHERE lane = ? AND finished_at IS NULL ORDER BY id");
         Ok(query.bind(lane).fetch_all(&self.readers).await?)

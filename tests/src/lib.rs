@@ -14,13 +14,14 @@ mod process;
 mod scene;
 mod server;
 mod site;
+pub mod sound;
 mod text;
 mod tools;
 mod waiting;
 
 pub use household::pairing_code;
 pub use night::{free_port, optional_program};
-pub use places::{binary, files_under, npm, program};
+pub use places::{binary, files_under, model_cache, npm, program};
 pub use process::{Outcome, Process};
 pub use scene::{Scene, public_data, repository, scenario};
 pub use site::Site;

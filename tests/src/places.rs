@@ -30,7 +30,7 @@ pub fn binary() -> PathBuf {
 }
 
 /// The real user's cache, which `scripts/test` has filled.
-pub(crate) fn model_cache() -> PathBuf {
+pub fn model_cache() -> PathBuf {
     let default = || std::env::home_dir().expect("a home folder").join(".cache/huggingface");
     std::env::var_os("HF_HOME").map_or_else(default, PathBuf::from)
 }

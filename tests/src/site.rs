@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use crate::waiting::Watched;
 
 /// The status, one header, and the body.
-type Page = (u16, [(&'static str, String); 1], String);
+type Page = (u16, [(&'static str, String); 1], Vec<u8>);
 
 #[derive(Default)]
 struct Pages {
@@ -33,21 +33,25 @@ impl Site {
 
     /// Gives its address.
     pub fn page(&self, path: &str, media_type: &str, body: &str) -> String {
-        self.set(path, 200, ("content-type", media_type.to_owned()), body)
+        self.file(path, media_type, body.as_bytes())
     }
 
     /// Answers one request that no page does.
     pub fn then(&self, media_type: &str, body: &str) {
         self.state
-            .change(|state| state.queued.push_back((200, [("content-type", media_type.to_owned())], body.to_owned())));
+            .change(|state| state.queued.push_back((200, [("content-type", media_type.to_owned())], body.into())));
+    }
+
+    pub fn file(&self, path: &str, media_type: &str, body: &[u8]) -> String {
+        self.set(path, 200, ("content-type", media_type.to_owned()), body)
     }
 
     pub fn redirect(&self, path: &str, to: &str) -> String {
         self.set(path, 302, ("location", to.to_owned()), "")
     }
 
-    pub fn set(&self, path: &str, status: u16, header: (&'static str, String), body: &str) -> String {
-        self.state.change(|state| state.pages.insert(path.to_owned(), (status, [header], body.to_owned())));
+    pub fn set(&self, path: &str, status: u16, header: (&'static str, String), body: impl Into<Vec<u8>>) -> String {
+        self.state.change(|state| state.pages.insert(path.to_owned(), (status, [header], body.into())));
         format!("{}{path}", self.origin)
     }
 

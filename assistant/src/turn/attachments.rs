@@ -22,7 +22,6 @@ const SHOWN_BYTES: usize = 12_000;
 const FOLLOW_UPS: usize = 2;
 const FOLLOW_UP_TIME: Duration = Duration::from_secs(30 * 60);
 
-#[derive(Default)]
 pub(super) struct Read {
     pub images: Vec<Image>,
     /// What became of each file.
@@ -55,25 +54,35 @@ impl Read {
     }
 
     async fn take(&mut self, memory: &Memory, message: &Message, attachment: &mut Attachment) -> Result<()> {
-        if is_image(attachment) {
+        if crate::voice::is_recording(attachment) {
+            // It has been listened to.
+        } else if is_image(attachment) {
             let bytes = fetch(attachment, MAX_IMAGE_BYTES).await?;
             self.images.push(image(attachment, &bytes));
             // Most pictures have no text, and the model sees this one either way.
             if attachment.receipt.is_none() {
-                let _ = index(memory, message, attachment, bytes).await;
+                let _ = index_upload(memory, message, attachment, readable_name(attachment), bytes).await;
             }
         } else if attachment.text.is_none() && attachment.name == PASTE && attachment.size <= MAX_PASTE_BYTES {
             attachment.text = Some(matins_host::decode_text(&fetch(attachment, MAX_PASTE_BYTES).await?));
         } else if attachment.text.is_none() {
             ensure!(matins_reader::is_supported(Path::new(&readable_name(attachment))), say!("index-unsupported"));
-            index(memory, message, attachment, fetch(attachment, matins_reader::MAX_FILE_BYTES).await?).await?;
+            let bytes = fetch(attachment, matins_reader::MAX_FILE_BYTES).await?;
+            index_upload(memory, message, attachment, readable_name(attachment), bytes).await?;
         }
         Ok(())
     }
 }
 
-async fn index(memory: &Memory, message: &Message, attachment: &mut Attachment, bytes: Vec<u8>) -> Result<()> {
-    let (key, name, is_shown) = (upload_key(message.id, attachment), readable_name(attachment), is_image(attachment));
+/// `name` decides the format.
+pub(crate) async fn index_upload(
+    memory: &Memory,
+    message: &Message,
+    attachment: &mut Attachment,
+    name: String,
+    bytes: Vec<u8>,
+) -> Result<()> {
+    let (key, is_shown) = (upload_key(message.id, attachment), is_image(attachment));
     let (reading, count) = memory
         .index_upload(Upload { message: message.id, key, name, bytes, provenance: &message.provenance, is_shown })
         .await?;
@@ -120,7 +129,7 @@ fn image(attachment: &Attachment, bytes: &[u8]) -> Image {
 }
 
 /// The error is a clause for the person.
-async fn fetch(attachment: &Attachment, limit: u64) -> Result<Vec<u8>> {
+pub(crate) async fn fetch(attachment: &Attachment, limit: u64) -> Result<Vec<u8>> {
     let too_large = || say!("attachment-too-large", limit = limit >> 20);
     let failed = |_| anyhow!(say!("attachment-unreachable"));
     ensure!(attachment.size <= limit, too_large());

@@ -103,7 +103,7 @@ impl Watcher for Watching<'_> {
         }
         self.shown.send_replace(Some((text.to_owned(), provenance.clone())));
         let envelope = Envelope { provenance: provenance.clone(), ..self.turn.envelope.clone() };
-        self.turn.assistant.outbox.draft(&envelope, Letter::new(Kind::Writing, text));
+        self.turn.assistant.outbox.draft(&envelope, self.turn.quoting(Letter::new(Kind::Writing, text)));
     }
 
     fn commit(&self) -> bool {

@@ -11,21 +11,22 @@ use std::sync::Arc;
 use anyhow::Result;
 use async_trait::async_trait;
 use matins_agent::{AgentError, Answering, Watcher};
-use matins_config::say;
+use matins_config::{Live, say};
 use matins_models::ModelError;
 use matins_outbox::{Kind, Letter};
 use matins_scheduler::{Outcome, Runner, Running};
-use matins_store::{Envelope, LetterState, RunId};
+use matins_store::{Envelope, LetterState, Message, RunId};
 
-pub(crate) use attachments::{PASTE, upload_key};
-pub(crate) use input::{Task, TurnInput, unique_id};
-pub(crate) use live::LiveTurns;
+use crate::voice::Listened;
+use crate::{Assistant, Caller};
 use live::Watching;
 use prepare::Prepared;
 use reply::Ending;
-pub(crate) use reply::letter_of;
 
-use crate::{Assistant, Caller};
+pub(crate) use attachments::{PASTE, fetch, index_upload, upload_key};
+pub(crate) use input::{Task, TurnInput, unique_id};
+pub(crate) use live::LiveTurns;
+pub(crate) use reply::letter_of;
 
 pub(crate) const KIND: &str = "turn";
 
@@ -39,6 +40,8 @@ struct Turn<'a> {
     /// The run that the messages and the reply belong to.
     subject: RunId,
     envelope: Envelope,
+    /// The spoken words that it answers.
+    heard: Live<Option<String>>,
 }
 
 #[async_trait]
@@ -76,7 +79,19 @@ impl<'a> Turn<'a> {
         let subject = input.subject(run);
         let (destination, reply_to) = (input.destination.clone(), input.reply_to.clone());
         let envelope = Envelope { subject, writer: run.id, destination, reply_to, provenance: run.provenance.clone() };
-        Ok(Self { assistant, running, input, conversation: run.lane.as_deref().unwrap_or_default(), subject, envelope })
+        Ok(Self {
+            assistant,
+            running,
+            input,
+            conversation: run.lane.as_deref().unwrap_or_default(),
+            subject,
+            envelope,
+            heard: Live::default(),
+        })
+    }
+
+    fn quoting(&self, letter: Letter) -> Letter {
+        Letter { heard: Option::clone(&self.heard.get()), ..letter }
     }
 
     /// `shown` is the draft that an earlier start of this run left standing.
@@ -106,7 +121,17 @@ impl<'a> Turn<'a> {
         let Ok(person) = &self.assistant.person(Caller::Known(self.running.run.caller)) else {
             return Ok(Ending::Stopped);
         };
-        let Some(Prepared { prompt, notes, sequel }) = self.prepare(person).await? else {
+        let mut asked = self.assistant.asked_in(self.subject).await?;
+        let mut mishaps = Vec::new();
+        if asked.iter().flat_map(|message| &message.content.attachments).any(crate::voice::is_recording) {
+            mishaps = match self.assistant.listen(&self.running.run, &self.envelope, &asked).await? {
+                Listened::Done(mishaps) => mishaps,
+                Listened::NotYet(run) => return Ok(Ending::Listening(run)),
+            };
+            asked = self.assistant.asked_in(self.subject).await?;
+            self.heard.set(quoted_speech(&asked));
+        }
+        let Some(Prepared { prompt, notes, sequel }) = self.prepare(person, asked, mishaps).await? else {
             return Ok(Ending::Withdrawn);
         };
         let Some(prompt) = prompt else { return Ok(Ending::Acknowledged(notes)) };
@@ -142,4 +167,15 @@ impl<'a> Turn<'a> {
         }
         Ok(())
     }
+}
+
+/// What was said aloud in the messages, or in the recordings that came with them.
+fn quoted_speech(asked: &[Message]) -> Option<String> {
+    let spoken = |message: &Message| {
+        let recordings = message.content.attachments.iter().filter(|attachment| crate::voice::is_recording(attachment));
+        let words = recordings
+            .filter_map(|it| if it.heard.is_some() { Some(message.content.text.clone()) } else { it.text.clone() });
+        Vec::from_iter(words)
+    };
+    Some(Vec::from_iter(asked.iter().flat_map(spoken)).join(" ")).filter(|words| !words.is_empty())
 }

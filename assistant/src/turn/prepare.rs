@@ -47,14 +47,21 @@ impl Assistant {
 
 impl Turn<'_> {
     /// `None` if what was asked about has been deleted.
-    pub(super) async fn prepare(&self, person: &Person) -> Result<Option<Prepared>> {
+    pub(super) async fn prepare(
+        &self,
+        person: &Person,
+        asked: Vec<Message>,
+        notes: Vec<String>,
+    ) -> Result<Option<Prepared>> {
         if let Some(prepared) = self.running.output(STEP)? {
             return Ok(Some(prepared));
         }
         let prepared = match self.input.task {
             Task::Summarise(turn) => self.prepare_summary(turn).await?,
-            Task::Privately(turn) => self.prepare_question(person, turn).await?,
-            _ => self.prepare_question(person, self.subject).await?,
+            Task::Privately(turn) => {
+                self.prepare_question(person, turn, self.assistant.asked_in(turn).await?, notes).await?
+            }
+            _ => self.prepare_question(person, self.subject, asked, notes).await?,
         };
         if let Some(prepared @ Prepared { prompt: Some(prompt), .. }) = &prepared {
             self.running.finish(STEP, prepared, &prompt.provenance).await?;
@@ -77,15 +84,24 @@ impl Turn<'_> {
         }))
     }
 
-    async fn prepare_question(&self, person: &Person, turn: RunId) -> Result<Option<Prepared>> {
+    async fn prepare_question(
+        &self,
+        person: &Person,
+        turn: RunId,
+        mut asked: Vec<Message>,
+        notes: Vec<String>,
+    ) -> Result<Option<Prepared>> {
         let Assistant { store, agent, memory, .. } = self.assistant;
         let (readers, zone) = (&self.envelope.provenance.audience, self.assistant.zone(person));
-        let channel = self.assistant.channel(self.conversation, self.input.parent.as_deref());
-        let mut asked = self.assistant.asked_in(turn).await?;
+        let mut channel = self.assistant.channel(self.conversation, self.input.parent.as_deref());
+        if self.conversation.starts_with(crate::voice::SCHEME) {
+            channel.persona = Some(format!("{} {}", channel.persona.unwrap_or_default(), crate::voice::MANNER));
+        }
         let Some(conversation) = asked.first().map(|message| message.conversation.clone()) else { return Ok(None) };
         let own_words = asked.iter().map(|message| message.content.text.as_str()).collect::<Vec<_>>().join("\n");
         if let [message] = &asked[..]
             && self.input.is_fresh_question()
+            && message.content.heard().is_none_or(|heard| !heard.is_doubtful)
             && let Some(sentence) = self.assistant.remind_in_passing(person, message).await?
         {
             return Ok(Some(Prepared { prompt: None, sequel: Sequel::default(), notes: vec![sentence] }));
@@ -101,7 +117,7 @@ impl Turn<'_> {
         let ((mut history, is_long), summaries) =
             tokio::try_join!(self.history(&conversation, turn, window), store.summaries(&conversation))?;
         quarantine_earlier(&mut history, asked[0].sent_at, person);
-        let mut files = attachments::Read::default();
+        let mut files = attachments::Read { notes, images: Vec::new() };
         for message in &mut asked {
             if files.add(memory, message).await {
                 self.assistant.rewrite(message).await?;

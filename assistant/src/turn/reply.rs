@@ -9,7 +9,7 @@ use matins_config::say;
 use matins_models::Role;
 use matins_outbox::{Citation, Kind, Letter};
 use matins_scheduler::Outcome;
-use matins_store::{Content, Envelope, MessageId, Millis, NewMessage, Passage, Provenance, Wait};
+use matins_store::{Content, Envelope, MessageId, Millis, NewMessage, Passage, Provenance, RunId, Wait};
 
 use super::Turn;
 use super::live::Shown;
@@ -33,6 +33,8 @@ pub(super) enum Ending {
     },
     Failed(String),
     Waiting(matins_skills::Ask),
+    /// That run is still transcribing what was asked.
+    Listening(RunId),
     /// Files came with no question: these sentences say what became of them.
     Acknowledged(Vec<String>),
     Stopped,
@@ -48,6 +50,7 @@ impl Turn<'_> {
             self.assistant.agent.settle_calls(self.running).await?;
         }
         match ending {
+            Ending::Listening(run) => Ok(Outcome::Parked(Wait::Child(run))),
             Ending::Waiting(ask) => self.wait_for(ask, shown).await,
             Ending::Answered { answer, sequel, zone } => {
                 self.deliver(answer, &sequel, &zone).await?;
@@ -79,7 +82,7 @@ impl Turn<'_> {
     }
 
     pub(super) async fn tell(&self, sentence: &str) -> Result<Outcome> {
-        self.assistant.outbox.send(&self.envelope, &Letter::new(Kind::Notice, sentence)).await?;
+        self.assistant.outbox.send(&self.envelope, &self.quoting(Letter::new(Kind::Notice, sentence))).await?;
         Ok(Outcome::Done("it needed no model"))
     }
 
@@ -123,7 +126,12 @@ impl Turn<'_> {
         }
         let numbers: Vec<_> = answer.sources.iter().filter_map(|(number, _)| *number).collect();
         self.remember(without_citations(&answer.text, &numbers), &sequel.asked, &answer.provenance).await?;
-        self.send(&letter, answer.provenance).await?;
+        self.send(&letter, answer.provenance.clone()).await?;
+        if let Ok(person) = self.assistant.person(Caller::Known(self.running.run.caller)) {
+            self.assistant
+                .have_spoken(&person, &Envelope { provenance: answer.provenance, ..self.envelope.clone() })
+                .await?;
+        }
         if explains_starter {
             store.set_mark(STARTER_MARK, &true).await?;
         }
@@ -153,7 +161,8 @@ impl Turn<'_> {
 
     /// However the turn ends, it says what its tools have done.
     async fn send(&self, letter: &Letter, provenance: Provenance) -> Result<()> {
-        let letter = matins_agent::receipts(self.running).into_iter().fold(letter.clone(), Letter::with_note);
+        let letter =
+            matins_agent::receipts(self.running).into_iter().fold(self.quoting(letter.clone()), Letter::with_note);
         self.assistant.outbox.send(&Envelope { provenance, ..self.envelope.clone() }, &letter).await
     }
 

@@ -17,6 +17,7 @@ use split::split;
 pub(crate) use report::{View, views};
 
 const EXCERPT: usize = 240;
+const LONGEST_HEARD: usize = 1200;
 const LONGEST_LABEL: usize = 70;
 const BUTTONS_IN_A_ROW: usize = 5;
 const ROWS: usize = 5;
@@ -27,7 +28,13 @@ const COLOURS: [u32; 3] = [0x0042_78c8, 0x00e6_aa32, 0x00e0_5a46];
 const SUPPRESS_EMBEDS: u32 = 4;
 
 pub(crate) fn pieces(letter: &Letter) -> Vec<Piece> {
-    let mut lines = vec![split::with_fences_closed(&tables::make_readable(&letter.text))];
+    if letter.speech.is_some() {
+        return vec![Piece { speech: letter.speech.clone(), ..Piece::default() }];
+    }
+    let mut lines = Vec::from_iter(
+        letter.heard.iter().map(|words| report::quote(&format!("🎙️ {}", excerpt(words, LONGEST_HEARD)))),
+    );
+    lines.extend(Some(split::with_fences_closed(&tables::make_readable(&letter.text))).filter(|text| !text.is_empty()));
     lines.extend(letter.question.iter().map(|question| report::text(&question.blocks)));
     lines.extend(source_lines(&letter.sources));
     // Small print is for remarks beside an answer, not for what stands in place of one.

@@ -105,7 +105,14 @@ impl Rest {
         name: &str,
         file: &[u8],
     ) -> Result<T, RestError> {
-        let part = || reqwest::multipart::Part::bytes(file.to_vec()).file_name(name.to_owned());
+        // Discord goes by the name, except that a voice message has to be declared as audio.
+        let kind = if name.ends_with(".ogg") { "audio/ogg" } else { "application/octet-stream" };
+        let part = || {
+            reqwest::multipart::Part::bytes(file.to_vec())
+                .file_name(name.to_owned())
+                .mime_str(kind)
+                .expect("a media type")
+        };
         let form = || reqwest::multipart::Form::new().text("payload_json", body.to_string()).part("files[0]", part());
         self.send(Method::POST, path, &|request| request.multipart(form())).await
     }

@@ -65,6 +65,11 @@ impl Hub {
         RepoCache::new(&self.cache, repo).find(name)
     }
 
+    /// Where to keep a file that is made from a repository's own.
+    pub fn derived(&self, repo: &str, name: &str) -> PathBuf {
+        self.cache.with_file_name("matins").join(format!("{}--{name}", repo.replace('/', "--")))
+    }
+
     pub fn progress(&self) -> broadcast::Receiver<Download> {
         self.progress.subscribe()
     }

@@ -17,6 +17,7 @@ pub use anthropic::{ANTHROPIC, Anthropic};
 pub use embeddings::EmbeddingServer;
 pub use ollama::Ollama;
 pub use openai::{OPENAI, OpenAi};
+pub use server::is_local;
 
 /// Reads the system's certificates and rig's model catalogue, once and off the async threads.
 pub async fn warm_up() {

@@ -125,7 +125,7 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 /// No hosted service speaks plain HTTP.
-fn is_local(url: &Url) -> bool {
+pub fn is_local(url: &Url) -> bool {
     url.scheme() == "http" || is_loopback(url)
 }
 

@@ -39,6 +39,15 @@ impl Memory {
         self.notice_changes();
         reading.await?.map(|()| report)
     }
+
+    /// One message of a conversation that Matins takes no part in.
+    pub async fn overhear(&self, message: ChatMessage, provenance: &Provenance) -> Result<()> {
+        let mut batch = Batch::new();
+        add(&mut batch, self.chunker, message);
+        self.mending(|| self.store.import_messages(&batch, provenance)).await?;
+        self.notice_changes();
+        Ok(())
+    }
 }
 
 fn read(path: &Path, zone: &TimeZone, chunker: Chunker, batches: &mpsc::Sender<Batch>) -> Result<()> {
@@ -57,8 +66,7 @@ fn read(path: &Path, zone: &TimeZone, chunker: Chunker, batches: &mpsc::Sender<B
 
     let (mut batch, mut size) = (Batch::new(), 0);
     each(&mut |message| {
-        let (time, chunks) = (Millis(message.time.as_millisecond()), chunker.said(&message.author, &message.text));
-        batch.entry(message.conversation).or_default().push(ImportedMessage { id: message.id, time, chunks });
+        add(&mut batch, chunker, message);
         size += 1;
         if size % BATCH == 0 {
             batches.blocking_send(std::mem::take(&mut batch))?;
@@ -79,4 +87,9 @@ fn exports(path: &Path) -> Result<Vec<PathBuf>> {
     });
     files.sort();
     Ok(files)
+}
+
+fn add(batch: &mut Batch, chunker: Chunker, message: ChatMessage) {
+    let (time, chunks) = (Millis(message.time.as_millisecond()), chunker.said(&message.author, &message.text));
+    batch.entry(message.conversation).or_default().push(ImportedMessage { id: message.id, time, chunks });
 }

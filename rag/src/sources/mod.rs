@@ -9,5 +9,5 @@ mod watch;
 
 pub use folders::{IndexReport, Skipped};
 pub use import::ImportReport;
-pub use reading::{Eyes, Reading, Upload};
+pub use reading::{Reading, Senses, Upload};
 pub(crate) use watch::Watching;

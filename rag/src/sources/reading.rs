@@ -10,11 +10,14 @@ use matins_store::{MessageId, Millis, NewChunk, NewDocument, Owner, Provenance};
 
 use crate::Memory;
 
-/// A model that can read the text in a picture.
+/// The models that find the text in a picture or a recording.
 #[async_trait]
-pub trait Eyes: Send + Sync {
+pub trait Senses: Send + Sync {
     /// `None` if there is no such model.
     async fn transcribe(&self, scan: &Scan) -> Result<Option<String>>;
+
+    /// What is said in a recording.
+    async fn listen(&self, path: &Path) -> Result<String>;
 }
 
 #[derive(Clone)]
@@ -49,7 +52,11 @@ impl Memory {
     /// The error is a clause that says why the file gives no text.
     pub async fn read(&self, path: &Path) -> Result<Reading> {
         ensure!(!matins_reader::is_key_file(path), say!("index-key-file"));
-        self.complete(self.reader.read(path).await?, true).await
+        let document = match matins_reader::is_audio(path) {
+            true => self.reader.read_bytes("transcript.txt", self.senses.listen(path).await?.into_bytes()).await?,
+            false => self.reader.read(path).await?,
+        };
+        self.complete(document, true).await
     }
 
     /// Indexes a file that came with a message, for as long as the message lasts. Gives its text and how many chunks it
@@ -115,7 +122,7 @@ impl Memory {
     /// A model that the owner has chosen for this reads better than Tesseract, which stands in when there is none or it
     /// fails.
     async fn transcribe(&self, scan: &Scan, with_eyes: bool) -> Result<String> {
-        let seen = if with_eyes { self.eyes.transcribe(scan).await } else { Ok(None) };
+        let seen = if with_eyes { self.senses.transcribe(scan).await } else { Ok(None) };
         if let Ok(Some(text)) = seen {
             return Ok(text);
         }

@@ -50,7 +50,7 @@ pub(super) fn survey(root: &Path, scope: &[PathBuf], elsewhere: Vec<PathBuf>) ->
     let mut survey = Survey::default();
     for entry in walk.build() {
         match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
-            Ok((metadata, path)) if in_scope(&path) => survey.add(path, &metadata),
+            Ok((metadata, path)) if in_scope(&path) => survey.add(path == root, path, &metadata),
             Ok(_) => {}
             Err(error) if error.io_error().is_some_and(|error| error.kind() == std::io::ErrorKind::NotFound) => {}
             Err(error) => {
@@ -82,7 +82,8 @@ fn path_of(error: &ignore::Error) -> Option<&Path> {
 }
 
 impl Survey {
-    fn add(&mut self, path: PathBuf, metadata: &Metadata) {
+    /// A recording is taken only if it `is_named` itself, lest a folder of music be transcribed.
+    fn add(&mut self, is_named: bool, path: PathBuf, metadata: &Metadata) {
         if metadata.is_dir() {
             self.folders.push(path);
         } else if metadata.is_symlink() {
@@ -91,7 +92,9 @@ impl Survey {
             self.skip(&path, say!("index-key-file"));
         } else if path.to_str().is_none() {
             self.skip(&path, say!("index-odd-name"));
-        } else if !metadata.is_file() || !matins_reader::is_supported(&path) {
+        } else if !metadata.is_file()
+            || !(matins_reader::is_supported(&path) || is_named && matins_reader::is_audio(&path))
+        {
             self.skip(&path, say!("index-unsupported"));
         } else {
             let (changed, modified) =

@@ -7,4 +7,5 @@ pub(crate) mod terms;
 
 pub use chunking::Chunker;
 pub(crate) use chunking::embedded_text;
+pub use names::proper_names;
 pub use terms::is_code;

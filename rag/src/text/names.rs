@@ -9,6 +9,14 @@ const LONGEST_NAME: usize = 4;
 pub(crate) fn names(text: &str, links: &[String]) -> Vec<Vec<String>> {
     let mut names: Vec<_> =
         links.iter().map(|target| words(target.rsplit('/').next().unwrap_or(target).trim_end_matches(".md"))).collect();
+    names.extend(proper_names(text).iter().map(|name| words(name)));
+    names.retain(|name| name.concat().chars().count() > 2);
+    names
+}
+
+/// The runs of capitalised words, as they are written.
+pub fn proper_names(text: &str) -> Vec<String> {
+    let mut names = Vec::new();
     for clause in
         text.split(['\n', ',', ';', ':', '!', '?', '(', ')', '[', ']', '"']).flat_map(|clause| clause.split(". "))
     {
@@ -18,12 +26,11 @@ pub(crate) fn names(text: &str, links: &[String]) -> Vec<Vec<String>> {
         for run in tokens.chunk_by(|a, b| is_name(a) == is_name(b)) {
             // The first word of a sentence has a capital anyway.
             if is_name(run[0]) && (at > 0 || run.len() > 1) && run.len() <= LONGEST_NAME {
-                names.push(words(&run.join(" ")));
+                names.push(run.join(" ").trim_end_matches('.').to_owned());
             }
             at += run.len();
         }
     }
-    names.retain(|name| name.concat().chars().count() > 2);
     names
 }
 

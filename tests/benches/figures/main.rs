@@ -11,6 +11,7 @@ mod replies;
 mod scale;
 mod tools;
 mod upkeep;
+mod voice;
 
 use futures::future::LocalBoxFuture;
 
@@ -30,6 +31,8 @@ async fn main() {
         ("night", Box::pin(night::run())),
         ("advice", Box::pin(advice::run())),
         ("dev", Box::pin(dev::run())),
+        ("speech", Box::pin(voice::transcription())),
+        ("live", Box::pin(voice::live())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

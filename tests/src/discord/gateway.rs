@@ -129,6 +129,7 @@ impl World {
             Some(6) => return self.resume(data, line),
             // A presence update needs no answer.
             Some(3) => Ok(()),
+            Some(4) => return self.move_bot(data),
             _ => {
                 self.violation(format!("the gateway does not serve opcode {}", frame["op"]));
                 Err(4001)

@@ -75,11 +75,29 @@ impl World {
     pub fn compose(&mut self, channel: Id, body: &Value) -> Result<Message, Refusal> {
         rules::message(body)?;
         let embeds = items(&body["embeds"]).to_vec();
-        let text =
-            if embeds.is_empty() { visible_text(&body["content"])? } else { string(&body["content"]).to_owned() };
+        let is_voice_message = body["flags"] == 1 << 13;
+        if is_voice_message {
+            self.require(channel, super::permission::SEND_VOICE_MESSAGES)?;
+            rules::voice_message(body, self.uploads.len())?;
+        }
+        let text = if embeds.is_empty() && self.uploads.is_empty() {
+            visible_text(&body["content"])?
+        } else {
+            string(&body["content"]).to_owned()
+        };
         let components = items(&body["components"]).to_vec();
         let files = std::mem::take(&mut self.uploads);
-        Ok(Message { id: self.next_id(), channel, author: BOT, text, components, files, embeds, ..Message::default() })
+        Ok(Message {
+            id: self.next_id(),
+            channel,
+            author: BOT,
+            text,
+            components,
+            files,
+            embeds,
+            is_voice_message,
+            ..Message::default()
+        })
     }
 
     fn reference(&self, channel: Id, reference: &Value) -> Result<Option<Id>, Refusal> {
@@ -98,6 +116,9 @@ impl World {
     pub fn edit(&mut self, id: Id, body: &Value) -> Answer {
         self.check_own(id)?;
         rules::message(body)?;
+        if self.messages[&id].is_voice_message {
+            return Err(Refusal::violation(400, 50162, "Voice messages cannot be edited"));
+        }
         let text = body.get("content").filter(|content| !content.is_null()).map(visible_text).transpose()?;
         let files = std::mem::take(&mut self.uploads);
         self.edit_message(id, |message| {

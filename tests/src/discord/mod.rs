@@ -12,6 +12,7 @@ mod reading;
 mod rest;
 mod rules;
 mod uploads;
+mod voice;
 mod world;
 
 use axum::Router;
@@ -21,6 +22,7 @@ pub use faults::{Call, Fault};
 pub use gateway::{Disruption, Sessions};
 pub use people::{Draft, Person};
 pub use reading::{Interaction, Reply};
+pub use voice::VoiceChannel;
 pub use world::{Message, Sight};
 
 use crate::text::string;
@@ -51,14 +53,18 @@ pub const DM: Id = GUILD + 4;
 pub const GUEST_DM: Id = GUILD + 5;
 pub const FAMILY_DM: Id = GUILD + 6;
 
+/// A voice channel, once a test has opened it.
+pub const LOUNGE: Id = GUILD + 7;
+
 pub mod permission {
+    pub const SEND_VOICE_MESSAGES: u64 = 1 << 46;
     pub const VIEW_CHANNEL: u64 = 1 << 10;
     pub const SEND_MESSAGES: u64 = 1 << 11;
     pub const READ_HISTORY: u64 = 1 << 16;
     pub const CREATE_THREADS: u64 = 1 << 35;
     pub const SEND_IN_THREADS: u64 = 1 << 38;
     /// What the invitation link asks for.
-    pub const INVITED: u64 = 309_237_763_136;
+    pub const INVITED: u64 = 70_678_018_640_960;
 }
 
 /// The switches in the developer portal, as application flags.

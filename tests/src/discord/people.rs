@@ -28,6 +28,8 @@ pub struct Draft<'a> {
     /// The name, the media type and the content.
     pub file: Option<(&'a str, &'a str, &'a [u8])>,
     pub hours_ago: i64,
+    /// The file was recorded in the client.
+    pub is_voice_message: bool,
 }
 
 impl Discord {
@@ -58,10 +60,18 @@ impl Person {
                 replies_to: draft.replies_to,
                 forwarded: draft.forwards.map(str::to_owned),
                 attachments,
+                is_voice_message: draft.is_voice_message,
                 ..Message::default()
             });
             id
         })
+    }
+
+    pub fn speaks(&self, channel: Id, ogg: &[u8]) -> Id {
+        self.sends(
+            channel,
+            Draft { file: Some(("voice-message.ogg", "audio/ogg", ogg)), is_voice_message: true, ..Draft::default() },
+        )
     }
 
     pub fn edits(&self, message: Id, text: &str) {

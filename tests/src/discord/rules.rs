@@ -26,6 +26,16 @@ pub(super) fn message(body: &Value) -> Result<()> {
     length("nonce", &body["nonce"], 0..=25)
 }
 
+pub(super) fn voice_message(body: &Value, files: usize) -> Result<()> {
+    let described = &body["attachments"][0];
+    ensure!(
+        files == 1 && body["content"].is_null() && body["components"].is_null(),
+        "a voice message is one file and nothing else"
+    );
+    ensure!(described["duration_secs"].as_f64() > Some(0.0), "a voice message needs its duration");
+    length("a waveform of up to 256 bytes, in base64,", &described["waveform"], 1..=344)
+}
+
 fn silent(mentions: &Value) -> Result<()> {
     ensure!(mentions.is_object(), "without allowed_mentions, this could ping");
     let pings = ["parse", "users", "roles"].iter().any(|kind| !items(&mentions[kind]).is_empty());

@@ -21,6 +21,10 @@ const EPOCH_MS: i64 = 1_420_070_400_000;
 pub(super) struct World {
     pub origin: String,
     pub portal: u64,
+    /// The address of the voice server.
+    pub voice_server: String,
+    /// What the bot last told the gateway of its voice connection.
+    pub own_voice: Value,
     pub members: Vec<Id>,
     pub channels: BTreeMap<Id, Channel>,
     pub messages: BTreeMap<Id, Message>,
@@ -99,6 +103,7 @@ pub struct Message {
     /// What the bot attached: each name and content.
     pub files: Vec<(String, Vec<u8>)>,
     pub embeds: Vec<Value>,
+    pub is_voice_message: bool,
     pub(super) components: Vec<Value>,
     pub(super) attachments: Vec<Value>,
     pub(super) forwarded: Option<String>,
@@ -151,6 +156,8 @@ impl World {
         study.overwrites.entry(BOT).or_default().allow(VIEW_CHANNEL);
         Self {
             origin: String::new(),
+            voice_server: String::new(),
+            own_voice: Value::Null,
             portal: portal::MESSAGE_CONTENT,
             members: vec![BOT, OWNER, GUEST, OTHER_BOT],
             channels: BTreeMap::from([
@@ -294,7 +301,7 @@ impl World {
 }
 
 impl Channel {
-    fn new(name: &str, place: Place) -> Self {
+    pub fn new(name: &str, place: Place) -> Self {
         Self { name: name.to_owned(), place, overwrites: BTreeMap::new(), last_message: None }
     }
 }

@@ -5,7 +5,7 @@ use matins_tests::model::{self, Step};
 use matins_tests::{assert_has, assert_lacks, scenario};
 
 const COMMANDS: &str = "alert approve audit channel clear commitments dev doctor forget goal insights interview \
-    lessons lockdown lounge me memory news people remember remind reports review-plan run \
+    join leave lessons lockdown lounge me memory news people remember remind reports review-plan run \
     schedule search skill status stop tasks team today undo usage watch wiki";
 
 #[tokio::test]

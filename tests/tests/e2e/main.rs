@@ -60,6 +60,8 @@ mod tools;
 mod turns;
 mod upgrade;
 mod upkeep;
+mod voice_channel;
+mod voice_messages;
 mod watching;
 mod web;
 mod wiki;

@@ -1,0 +1,130 @@
+//! A sound file as samples of one channel, at the rate that is wanted.
+
+use std::io::Cursor;
+
+use anyhow::Result;
+use rubato::{FftFixedIn, Resampler as _};
+use symphonia::core::audio::SampleBuffer;
+use symphonia::core::codecs::{CODEC_TYPE_NULL, CODEC_TYPE_OPUS, CodecParameters, Decoder};
+use symphonia::core::formats::Packet;
+use symphonia::core::io::MediaSourceStream;
+
+use crate::problem::Problem;
+
+pub(crate) const MOST_HOURS: usize = 3;
+const RATES: std::ops::RangeInclusive<usize> = 4000..=384_000;
+/// Opus's longest packet, 120 ms, at its highest rate.
+const OPUS_SAMPLES: usize = 5760;
+
+pub(crate) struct Sound {
+    pub samples: Vec<i16>,
+    /// Some of what the file announces could not be decoded.
+    pub has_gap: bool,
+}
+
+pub(crate) fn decode(bytes: Vec<u8>, rate: usize) -> Result<Sound, Problem> {
+    let source = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
+    let probed =
+        symphonia::default::get_probe().format(&Default::default(), source, &Default::default(), &Default::default());
+    let mut format = probed.map_err(|_| Problem::Damaged)?.format;
+    let is_sound = |it: &CodecParameters| it.codec != CODEC_TYPE_NULL && it.sample_rate.is_some();
+    let track = format.tracks().iter().find(|track| is_sound(&track.codec_params)).ok_or(Problem::Damaged)?.clone();
+    let parameters = &track.codec_params;
+    // A WAV that was written to a pipe announces the most that its header can hold.
+    let frames = parameters.n_frames.filter(|frames| parameters.bits_per_sample.is_none() || *frames < 1 << 28);
+    let announced =
+        parameters.time_base.zip(frames).map_or(0, |(base, frames)| base.calc_time(frames).seconds as usize);
+    if announced > MOST_HOURS * 3600 {
+        return Err(Problem::TooLong);
+    }
+    let (mut codec, mut resampler, mut skipped) = (Codec::new(parameters, rate).ok_or(Problem::Damaged)?, None, 0);
+    while let Ok(packet) = format.next_packet() {
+        if packet.track_id() != track.id {
+            continue;
+        }
+        let Some((from, samples)) = codec.decode(&packet).filter(|(from, _)| RATES.contains(from)) else {
+            skipped += 1;
+            continue;
+        };
+        let resampler = resampler.get_or_insert_with(|| Resampler::new(from, rate));
+        resampler.push(&samples);
+        if resampler.output.len() > MOST_HOURS * 3600 * rate {
+            return Err(Problem::TooLong);
+        }
+    }
+    let samples = resampler.ok_or(Problem::Damaged)?.finish();
+    Ok(Sound { has_gap: skipped > 3 || samples.len() / rate + 1 < announced * 9 / 10, samples })
+}
+
+/// Symphonia has no Opus decoder.
+enum Codec {
+    Opus(opus2::Decoder, usize),
+    Other(Box<dyn Decoder>),
+}
+
+impl Codec {
+    fn new(parameters: &CodecParameters, rate: usize) -> Option<Self> {
+        Some(match parameters.codec {
+            CODEC_TYPE_OPUS => Self::Opus(opus2::Decoder::new(rate as u32, opus2::Channels::Mono).ok()?, rate),
+            _ => Self::Other(symphonia::default::get_codecs().make(parameters, &Default::default()).ok()?),
+        })
+    }
+
+    /// With their rate.
+    fn decode(&mut self, packet: &Packet) -> Option<(usize, Vec<f32>)> {
+        match self {
+            Self::Opus(decoder, rate) => {
+                let mut samples = vec![0.0; OPUS_SAMPLES];
+                let count = decoder.decode_float(&packet.data, &mut samples, false).ok()?;
+                samples.truncate(count);
+                Some((*rate, samples))
+            }
+            Self::Other(decoder) => {
+                let decoded = decoder.decode(packet).ok()?;
+                let spec = *decoded.spec();
+                let (mut buffer, channels) = (SampleBuffer::new(decoded.frames() as u64, spec), spec.channels.count());
+                buffer.copy_interleaved_ref(decoded);
+                let mixed = buffer.samples().chunks(channels).map(|frame| frame.iter().sum::<f32>() / channels as f32);
+                Some((spec.rate as usize, mixed.collect()))
+            }
+        }
+    }
+}
+
+pub(crate) struct Resampler {
+    /// `None` if the rates are the same.
+    filter: Option<FftFixedIn<f32>>,
+    waiting: Vec<f32>,
+    output: Vec<i16>,
+}
+
+impl Resampler {
+    const CHUNK: usize = 1024;
+
+    pub fn new(from: usize, to: usize) -> Self {
+        let filter = (from != to).then(|| FftFixedIn::new(from, to, Self::CHUNK, 2, 1).expect("no rate is zero"));
+        Self { filter, waiting: Vec::new(), output: Vec::new() }
+    }
+
+    pub fn push(&mut self, samples: &[f32]) {
+        let Some(filter) = &mut self.filter else { return self.output.extend(samples.iter().map(as_integer)) };
+        self.waiting.extend_from_slice(samples);
+        for chunk in self.waiting.chunks_exact(Self::CHUNK) {
+            self.output.extend(filter.process(&[chunk], None).expect("a whole chunk")[0].iter().map(as_integer));
+        }
+        self.waiting.drain(..self.waiting.len() / Self::CHUNK * Self::CHUNK);
+    }
+
+    pub fn finish(mut self) -> Vec<i16> {
+        self.push(&[0.0; 2 * Self::CHUNK][..if self.filter.is_some() { 2 * Self::CHUNK } else { 0 }]);
+        self.output
+    }
+}
+
+pub(crate) fn as_integer(sample: &f32) -> i16 {
+    (sample * 32_767.0) as i16
+}
+
+pub(crate) fn as_float(sample: &i16) -> f32 {
+    f32::from(*sample) / 32_768.0
+}
