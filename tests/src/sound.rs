@@ -3,13 +3,24 @@
 use std::path::Path;
 use std::process::Command;
 
+use serde_json::Value;
+
 use crate::{Scene, program};
 
 impl Scene {
-    /// Lets Matins speak, and fixes the size of Whisper.
+    /// Lets Matins speak, with a voice that has no randomness, and fixes the size of Whisper.
     pub fn give_voice(&mut self) {
         self.offer_programs(&[program("espeak-ng")]);
-        self.add_settings("[voice]\nwhisper = \"base\"");
+        let files = crate::files_under(&crate::model_cache().join("hub/models--rhasspy--piper-voices/snapshots"));
+        let model =
+            files.iter().find(|file| file.ends_with("en_US-ljspeech-medium.onnx")).expect("scripts/test fetches it");
+        let mut voice: Value =
+            serde_json::from_slice(&std::fs::read(model.with_added_extension("json")).expect("its description"))
+                .expect("JSON");
+        (voice["inference"]["noise_scale"], voice["inference"]["noise_w"]) = (0.into(), 0.into());
+        self.write("steady.onnx.json", voice.to_string());
+        std::os::unix::fs::symlink(model, self.path("steady.onnx")).expect("a link");
+        self.add_settings(&format!("[voice]\nwhisper = \"base\"\nvoices.en = {:?}", self.path("steady.onnx")));
     }
 
     /// The text in Matins' own voice, which is also left in `spoken.ogg`.

@@ -12,8 +12,8 @@ use crate::convert::Checkpoint;
 use crate::problem::Problem;
 use crate::worker::{IDLE, Product, Task, ask};
 
-/// Below this mean log probability, a transcript more often than not has a wrong word.
-const SURE: f32 = -0.5;
+/// A mean log probability. Clearly read speech stays above it.
+const SURE: f32 = -0.4;
 const SIZES: [&str; 5] = ["tiny", "base", "small", "medium", "large"];
 
 /// What is known of the speaker.

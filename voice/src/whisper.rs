@@ -18,7 +18,7 @@ use crate::{HEARING_RATE, Hints};
 const SAMPLES_A_POSITION: usize = 320;
 /// Whisper has learned to stop at silence, so it is given this many positions of it.
 const TRAILING: usize = 96;
-const LEAST_POSITIONS: usize = 256;
+const LEAST_POSITIONS: usize = 384;
 /// The longest phrase that is seen to repeat, in tokens.
 const LONGEST_LOOP: usize = 60;
 const PRIMING_TOKENS: usize = 80;
@@ -62,16 +62,9 @@ impl Whisper {
     pub fn hear(&mut self, samples: &[i16], hints: &Hints) -> Result<Heard, WhisperError> {
         let gain = crate::pauses::gain(samples);
         let samples: Vec<_> = samples.iter().map(|sample| as_float(sample) * gain).collect();
-        let knob = |name: &str, usual: usize| {
-            std::fs::read_to_string(format!("/tmp/knob.{name}"))
-                .ok()
-                .and_then(|it| it.trim().parse().ok())
-                .unwrap_or(usual)
-        };
-        let (most, cut) =
-            (self.context.n_audio_ctx() as usize, samples.len() / SAMPLES_A_POSITION + knob("trail", TRAILING));
+        let (most, cut) = (self.context.n_audio_ctx() as usize, samples.len() / SAMPLES_A_POSITION + TRAILING);
         let (heard, has_ended) =
-            self.attempt(&samples, cut.max(knob("least", LEAST_POSITIONS)).next_multiple_of(32).min(most), hints)?;
+            self.attempt(&samples, cut.max(LEAST_POSITIONS).next_multiple_of(32).min(most), hints)?;
         // A short window now and then makes it lose its place, or think that nothing was said.
         if has_ended { Ok(heard) } else { Ok(self.attempt(&samples, most, hints)?.0) }
     }

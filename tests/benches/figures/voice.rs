@@ -32,7 +32,8 @@ struct Tally {
 pub async fn transcription() {
     let Some(data) = public_data("speech") else { return };
     scenario(async |s| {
-        s.give_voice();
+        s.add_settings("[voice]\nwhisper = \"base\"");
+        s.offer_programs(&[matins_tests::program("espeak-ng")]);
         s.serve().await;
         s.run(&["fetch-models", "--voice"]).await.ok();
         whisper_rs::install_logging_hooks();
@@ -91,7 +92,8 @@ pub async fn transcription() {
 
 pub async fn live() {
     scenario(async |s| {
-        s.give_voice();
+        s.add_settings("[voice]\nwhisper = \"base\"");
+        s.offer_programs(&[matins_tests::program("espeak-ng")]);
         let (channel, mut questions) = (s.open_voice_channel().await, Vec::new());
         for text in QUESTIONS {
             questions.push(s.spoken_live(text).await);

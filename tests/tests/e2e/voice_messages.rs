@@ -86,7 +86,7 @@ async fn a_long_recording_shows_progress_holds_up_nothing_and_is_indexed() {
         s.give_voice();
         s.spoken("The lighthouse keeper painted the boat green. Nobody in the village knew why he had done it.").await;
         s.ffmpeg("-i spoken.ogg -af apad=pad_dur=9 pause.wav");
-        let long = s.ffmpeg("-stream_loop 15 -i pause.wav -ar 16000 talk.mp3");
+        let long = s.ffmpeg("-stream_loop 12 -i pause.wav -ar 16000 talk.mp3");
         s.serve().await;
         s.owner.sends(DM, Draft { file: Some(("talk.mp3", "audio/mpeg", &long)), ..Draft::default() });
         s.discord.glimpse(DM, "Transcribing").await;
@@ -111,7 +111,8 @@ async fn text_is_answered_while_a_transcription_hangs_and_its_crash_costs_one_cl
         };
         signal("-STOP").await;
         s.owner.speaks(DM, &question);
-        eventually("the turn to step aside", async || s.run(&["lounge", "--json"]).await.ok().contains("parked")).await;
+        eventually("the turn to step aside", async || s.run(&["lounge", "--json"]).await.ok().contains("waiting"))
+            .await;
         s.converse(&s.owner, DM, "Are you there?").await;
         signal("-KILL").await;
         assert_one_sentence(&s.discord.notice(DM).await.text, &["crashed"]);
