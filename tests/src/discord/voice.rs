@@ -54,6 +54,7 @@ impl Scene {
         self.set_env("SSL_CERT_FILE", self.path("voice.pem"));
         let certificate = CertificateDer::from_pem_file(self.path("voice.pem")).expect("a certificate");
         let key = PrivateKeyDer::from_pem_file(self.path("voice.key")).expect("a key");
+        #[allow(deprecated, reason = "the product uses ring too")]
         let tls = rustls::ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
             .with_safe_default_protocol_versions()
             .expect("the usual ones")

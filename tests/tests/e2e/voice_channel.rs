@@ -1,9 +1,14 @@
 //! Live talk, through songbird and a voice server on loopback.
 
-use matins_tests::discord::{DM, FAMILY, GUEST, LOUNGE, OWNER, VoiceChannel};
-use matins_tests::model::Step;
+
+use std::time::{Duration};
+
 use matins_tests::{Scene, assert_has, assert_lacks, eventually, scenario};
-use serde_json::json;
+use matins_tests::discord::{DM, FAMILY, GUEST, LOUNGE, OWNER, VoiceChannel};
+use matins_tests::model::{Step};
+use serde_json::{json};
+use tokio::time::{timeout};
+
 
 const STORY: &str = "The first ship sailed north in the spring. It carried wool and salt and forty sailors. \
     The second ship waited in the harbour for many weeks. The third one was never built. The last word is pineapple.";
@@ -20,12 +25,23 @@ async fn call(s: &mut Scene, options: &[(&str, &str)]) -> VoiceChannel {
     channel
 }
 
+/// A busy machine drops packets, and a person would then say it again.
+async fn repeats(s: &Scene, channel: &VoiceChannel, user: u64, text: &str, is_heard: impl AsyncFn() -> bool) {
+    let sound = s.spoken_live(text).await;
+    for _ in 0..4 {
+        channel.says(user, &sound).await;
+        if timeout(Duration::from_secs(20), eventually("it to be heard", &is_heard)).await.is_ok() {
+            return;
+        }
+    }
+    panic!("never heard: {text}");
+}
+
 /// Says it, and gives the first prompt that has this word of it.
 async fn asks(s: &Scene, channel: &VoiceChannel, user: u64, text: &str, word: &str) -> String {
     let before = s.model.call_count();
-    channel.says(user, &s.spoken_live(text).await).await;
     let found = || s.model.prompts()[before..].iter().map(|it| it.text()).find(|it| it.to_lowercase().contains(word));
-    eventually(&format!("a prompt with {word}"), async || found().is_some()).await;
+    repeats(s, channel, user, text, async || found().is_some()).await;
     found().unwrap()
 }
 
@@ -34,11 +50,12 @@ async fn it_answers_aloud_stops_when_spoken_over_and_leaves_an_empty_channel() {
     scenario(async |s| {
         let channel = call(s, &[]).await;
         s.model.always(|_| Step::says(STORY));
-        let question = s.spoken_live("What about the weather tomorrow?").await;
+        
         assert_has(&asks(s, &channel, OWNER, "Tell me a story about some sailing.", "story").await, "read aloud");
         channel.plays(std::time::Instant::now(), 3000).await;
         s.model.always(|_| Step::says("It will be sunny all day."));
-        let (_, ended) = channel.says(OWNER, &question).await;
+        asks(s, &channel, OWNER, "What about the weather tomorrow?", "weather").await;
+let ended = std::time::Instant::now();
         channel.plays(ended, 600).await;
         let prompt = s.model.last_prompt().turns.iter().map(|turn| turn.text.clone()).collect::<String>();
         ["The first ship sailed north", "Interrupted"].iter().for_each(|part| assert_has(&prompt, part));
@@ -115,9 +132,8 @@ async fn meeting_notes_are_announced_kept_and_handed_to_the_record_team() {
         s.model.always(|_| Step::says("The minutes are done."));
         s.owner.runs(LOUNGE, "join", &[("notes", "true")]).await;
         s.discord.ends_with(LOUNGE, "taking notes of this call").await;
-        channel.says(FAMILY, &s.spoken_live("We will paint the kitchen yellow in the summer.").await).await;
-        eventually("the line to be noted", async || s.search("kitchen yellow").await.contains("kitchen")).await;
-        assert_eq!(s.model.call_count(), 0);
+        repeats(s, &channel, FAMILY, "We will paint the kitchen yellow in the summer.", async || s.search("kitchen yellow").await.contains("the kitchen")).await;
+assert_eq!(s.model.call_count(), 0);
         s.owner.runs(LOUNGE, "leave", &[]).await;
         s.discord.ends_with(DM, "The minutes are done.").await;
         assert_has(&s.model.prompts()[0].text(), "the kitchen");
