@@ -134,3 +134,17 @@ fetch_test_programs() {
     cmp -s "$folder/package-lock.json" "$folder/installed" && return
     (cd "$folder" && npm ci --no-audit --no-fund >&2 && cp package-lock.json installed)
 }
+
+# Home Assistant, which needs Python 3.13, and the servers of the MCP presets.
+fetch_slow_programs() {
+    local folder=$CARGO_TARGET_DIR/hass packages
+    if has python3.13; then
+        [[ -d $folder ]] || python3.13 -m venv "$folder"
+    elif [[ ! -d $folder ]]; then
+        has micromamba || die "the full tests need Python 3.13 or micromamba"
+        micromamba create --yes --quiet --prefix "$folder" --channel conda-forge python=3.13 pip >&2
+    fi
+    "$folder/bin/pip" install --quiet --requirement "$root/tests/hass.txt" >&2
+    mapfile -t packages < <(grep -oE '[@a-z/-]+@[0-9.]+' "$root/config/presets.json")
+    npm install --no-audit --no-fund --prefix "$CARGO_TARGET_DIR/presets" "${packages[@]}" >&2
+}

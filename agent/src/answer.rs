@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::tz::TimeZone;
 use matins_config::say;
 use matins_models::{Delta, Message, ModelError, Models, Reply, Role, ToolCall, ToolResult};
-use matins_outbox::{Block, Choice};
+use matins_outbox::{Block, Choice, Letter};
 use matins_scheduler::{Effect, Running, Step};
 use matins_skills::{APPROVE, Ask, CallContext, Decided, Gated, Output, REJECT, Toolbox};
 use matins_store::{Passage, Person, Provenance, Store};
@@ -95,6 +95,18 @@ pub fn receipts(run: &Running) -> Vec<String> {
         receipt.split(|it: char| !it.is_ascii_digit()).find_map(|number| number.parse::<i64>().ok())
     });
     receipts
+}
+
+/// It then also tells what the run's tools have done, and shows the picture that one of them has taken.
+pub fn with_receipts(letter: Letter, run: &Running) -> Letter {
+    let picture = run
+        .outputs::<Output>(TOOL_STEP)
+        .into_iter()
+        .filter(|output| output.picture.is_some())
+        .max_by_key(|output| output.text.clone());
+    receipts(run)
+        .into_iter()
+        .fold(Letter { picture: picture.and_then(|output| output.picture), ..letter }, Letter::with_note)
 }
 
 impl Agent {

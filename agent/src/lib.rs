@@ -16,7 +16,7 @@ mod roles;
 mod team;
 mod transcript;
 
-pub use answer::{Agent, AgentError, Answer, Answering, Watcher, receipts};
+pub use answer::{Agent, AgentError, Answer, Answering, Watcher, receipts, with_receipts};
 pub use assignment::{Assignment, Unwatched};
 pub use checks::{Flaw, Rigour};
 pub use citations::without_citations;

@@ -91,6 +91,13 @@ pub enum Command {
     Insights,
     News,
     Today,
+    /// From today on and for a week, unless they are given.
+    Agenda {
+        from: Option<String>,
+        to: Option<String>,
+    },
+    Briefing,
+    CloseBrowser,
     /// Of speaking first for that reason.
     Less(String),
     Dev(crate::Dev),
@@ -244,6 +251,11 @@ impl Assistant {
             }
             Command::Insights => self.await_report(person, crate::reports::Kind::Insights).await,
             Command::News => self.await_report(person, crate::reports::Kind::News).await,
+            Command::Agenda { from, to } => self.show_agenda(person, from, to).boxed().await,
+            Command::Briefing => Ok(self.briefing(person).boxed().await),
+            Command::CloseBrowser => {
+                self.owner(caller).map(|_| self.ops.errands.close_browser()).map(|()| Report::default())
+            }
             Command::Today => Ok(self.today(person).await),
             Command::Less(reason) => self.speak_less(person, &reason).await,
             Command::Decide(id, choice) => self.decide(person, id, &choice).await,

@@ -57,7 +57,12 @@ impl Assistant {
                 &metrics.by_hour,
             ));
         }
+        let load = self.calendar_load(person).await?;
+        load.iter().for_each(|(coming, usual)| {
+            report.say(say!("insights-calendar", coming = coming.round(), usual = usual.round()))
+        });
         report.data = json!(metrics);
+        report.data["calendar_hours"] = json!(load.map(|(coming, usual)| json!({ "coming": coming, "usual": usual })));
         (report.data["new"], report.data["insights"]) =
             (json!(new), insights.iter().map(crate::entries::data).collect());
         report.data["forecasts"] = json!(record);

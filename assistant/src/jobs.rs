@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use async_trait::async_trait;
+use futures::FutureExt;
 use jiff::Timestamp;
 use matins_agent::{AgentError, Answering, Assignment, Prompt, Recalled, Unwatched};
 use matins_config::{say, span_text};
@@ -180,7 +181,7 @@ impl Assistant {
         Ok(match self.agent.answer(answering, prompt).await {
             Ok(answer) => {
                 let letter = Letter { kind: Kind::Notice, ..crate::turn::letter_of(&answer, &zone) };
-                let letter = matins_agent::receipts(running).into_iter().fold(letter, Letter::with_note);
+                let letter = matins_agent::with_receipts(letter, running);
                 Ok(Ending { provenance: Some(answer.provenance), ..Ending::ran(answer.text, Some(letter)) })
             }
             Err(AgentError::Waits(ask)) => Err(ask),
@@ -233,6 +234,7 @@ impl Assistant {
             Task::Insights => return self.reflect_for_everyone().await,
             Task::News => return self.news_job(running, owner).await,
             Task::CodeAudit => return self.audit_code(running).await,
+            Task::Briefing => return self.brief_everyone(running).boxed().await,
             Task::SpeakFirst => return self.speak_first().await,
             Task::BoardMeeting => anyhow::bail!("the board may wait for an approval, so it is no plain task"),
             Task::Backup => self.ops.back_up().await?,

@@ -4,9 +4,11 @@
 
 mod actions;
 mod admit;
+mod agenda;
 mod amend;
 mod approvals;
 mod board;
+mod briefing;
 mod calls;
 mod channels;
 mod command;
@@ -22,6 +24,7 @@ mod forget;
 mod goal;
 mod guesses;
 mod healing;
+mod hooks;
 mod insights;
 mod jobs;
 mod learning;
@@ -78,6 +81,7 @@ pub use controls::Control;
 pub use dev::Dev;
 pub use goal::Goal;
 pub use matins_coder::{Draft as TaskDraft, RepositoryEdit, WORKBENCH, serve_workbench};
+pub use matins_connectors::{Knock, Rebuff, browser_program, profile_arguments};
 pub use matins_models::{TOOL_BRIDGE, ToolSpec};
 pub use matins_ops::{Check, Examiner, JobDraft, Key, Order, finish_restoring, restore};
 pub use matins_outbox::{Block, Chart, Citation, Kind, Letter, Question};
@@ -144,7 +148,9 @@ impl Assistant {
         let wiki = Wiki::open(live.clone(), store.clone(), memory.clone(), models.clone()).await?;
         let (prompts, people, channels) = (Prompts::load(config)?, store.people().await?, store.channels().await?);
         let (engine, outbox) = (Engine::new(store.clone(), Arc::new(Millis::now)), Outbox::new(store.clone()));
+        let errands = matins_connectors::Errands::new(live.clone(), store.clone());
         let ops = Ops::new(matins_ops::Parts {
+            errands: errands.clone(),
             config: live.clone(),
             store: store.clone(),
             engine: engine.clone(),
@@ -166,6 +172,7 @@ impl Assistant {
                         night_tools::all(assistant),
                         team_tool::tools(assistant),
                         dev_tools::tools(assistant),
+                        matins_connectors::tools(&errands, &kit),
                     ]
                     .concat(),
                 ),
@@ -285,6 +292,7 @@ impl Assistant {
     /// Gives what is under way a moment to finish. The rest is stored, and resumes at the next start.
     pub async fn close(&self) {
         self.agent.tools.close();
+        self.ops.errands.close_browser();
         self.kit.close().await;
         let finishing = async { tokio::join!(self.outbox.drained(None), self.memory.catch_up_briefly(1)) };
         let _ = tokio::time::timeout(Duration::from_secs(3), finishing).await;

@@ -31,10 +31,7 @@ impl Assistant {
         let (config, alone, mark) = (self.config.get(), person.alone(), format!("news seen by {}", person.id));
         ensure!(person.is_household() && !config.settings.news.feeds.is_empty(), say!("news-no-feeds"));
         let mut seen: Vec<String> = self.store.mark(&mark).await?.filter(|_| only_new).unwrap_or_default();
-        let facts = self.memory.facts_about(None, &alone, INTERESTS).await?;
-        let interests: Vec<_> = facts.iter().map(|fact| fact.text.as_str()).collect();
-        let News { stories, problems } =
-            matins_connectors::gather(&config.settings.news.feeds, &self.memory, &interests, &seen, STORIES).await;
+        let (News { stories, problems }, facts) = self.stories_for(person, &seen, STORIES).await?;
         let (mut report, mut provenance) =
             (Report::default(), Provenance { origin: Origin::Outside, ..Provenance::household(alone) });
         for (number, story) in (1..).zip(&stories) {
@@ -76,6 +73,22 @@ impl Assistant {
             report.blocks.extend(problems.into_iter().map(Block::Sentence));
         }
         Ok((report, provenance))
+    }
+
+    /// Also gives the facts that stood for their interests.
+    pub(crate) async fn stories_for(
+        &self,
+        person: &Person,
+        seen: &[String],
+        count: usize,
+    ) -> Result<(News, Vec<Passage>)> {
+        let facts = self.memory.facts_about(None, &person.alone(), INTERESTS).await?;
+        let interests: Vec<_> = facts.iter().map(|fact| fact.text.as_str()).collect();
+        Ok((
+            matins_connectors::gather(&self.config.get().settings.news.feeds, &self.memory, &interests, seen, count)
+                .await,
+            facts,
+        ))
     }
 
     /// Each ends in the link of its story. One that names no story is dropped.

@@ -63,8 +63,12 @@ impl Assistant {
             .is_some();
         let is_focused =
             self.store.latest_messages(person.id, now.minus(FOCUS.1), FOCUS.0).await?.len() >= FOCUS.0 as usize;
+        let is_now = |it: &matins_connectors::Event| {
+            !it.is_all_day && (it.start.timestamp()..it.end.timestamp()).contains(&now.timestamp())
+        };
         if is_quiet
             || is_focused
+            || self.events(person, 0..1).await?.busy().any(is_now)
             || self.store.entries_since(person.id, EntryKind::Nudge, now.minus(DAY)).await?.len() >= A_DAY
         {
             return Ok(false);
@@ -134,6 +138,11 @@ impl Assistant {
                 lines,
                 ..reason("conflict", &[], why)
             });
+        }
+        let agenda = self.events(person, 0..3).await?;
+        for pair in agenda.clashes().into_iter().filter(|[first, _]| first.start.timestamp() > now.timestamp()) {
+            let (lines, why) = (pair.map(matins_connectors::Event::dated_line).to_vec(), say!("nudge-overlap"));
+            reasons.push(Reason { key: matins_store::digest(lines.concat()), lines, ..reason("conflict", &[], why) });
         }
         let incidents =
             self.store.open_incidents().await?.iter().filter(|incident| incident.person == person.id).count();

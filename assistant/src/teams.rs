@@ -215,7 +215,7 @@ impl Assistant {
         };
         let minutes = Minutes::take_from(&mut answer.text, Millis::now().date(&zone));
         let letter = Letter { kind: Kind::Notice, ..crate::turn::letter_of(&answer, &zone) };
-        let letter = matins_agent::receipts(running).into_iter().fold(letter, Letter::with_note);
+        let letter = matins_agent::with_receipts(letter, running);
         self.keep_report(running, person, (name, request), &letter, &minutes, &answer.provenance).await?;
         Ok(Sat::Reported(Box::new(letter), answer.provenance))
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use futures::future::BoxFuture;
 use jiff::tz::TimeZone;
 use matins_config::say;
@@ -17,38 +17,16 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const LISTED: usize = 10;
 
 impl Assistant {
-    /// A source that fails or is slow is named, and hides none of the others.
     pub(crate) async fn today(&self, person: &Person) -> Report {
-        let sources: [(_, _, BoxFuture<'_, _>); _] = [
+        let sources: [Source<'_>; _] = [
+            ("events", say!("today-events"), Box::pin(self.events_today(person))),
             ("reminders", say!("today-reminders"), Box::pin(self.reminders_today(person))),
             ("commitments", say!("today-commitments"), Box::pin(self.due_entries(person, EntryKind::Commitment))),
             ("approvals", say!("today-approvals"), Box::pin(self.approvals_today(person))),
             ("incidents", say!("today-incidents"), Box::pin(self.incidents_today(person))),
             ("forecasts", say!("today-forecasts"), Box::pin(self.due_entries(person, EntryKind::Forecast))),
         ];
-        let (mut report, mut work) = (Report::of(Vec::new(), json!({ "problems": [] })), Vec::new());
-        for (key, heading, source) in sources {
-            work.push(async move {
-                (key, heading, tokio::time::timeout(PATIENCE, source).await.unwrap_or_else(|late| Err(late.into())))
-            });
-        }
-        let mut problems = Vec::new();
-        for (key, heading, part) in futures::future::join_all(work).await {
-            let Report { blocks, actions, .. } = part.unwrap_or_else(|error: anyhow::Error| {
-                problems.push(say!("today-failed", source = heading, cause = error));
-                Report::default()
-            });
-            report.data[key] = blocks.iter().map(Block::plain).collect();
-            report.blocks.extend((!blocks.is_empty()).then_some(Block::Sentence(heading)));
-            let more =
-                (blocks.len() > LISTED).then(|| Block::Quote(say!("forget-more", count = blocks.len() - LISTED)));
-            report.blocks.extend(blocks.into_iter().take(LISTED).chain(more));
-            report.actions.extend(actions.into_iter().take(LISTED));
-        }
-        report.data["problems"] = json!(problems);
-        report.blocks.extend(problems.into_iter().map(Block::Sentence));
-        report.blocks.extend(report.blocks.is_empty().then(|| Block::Sentence(say!("today-clear"))));
-        report
+        compile(sources, PATIENCE, LISTED).await
     }
 
     /// Each with its next time, the soonest first.
@@ -77,7 +55,7 @@ impl Assistant {
     }
 
     /// Every open commitment, and the forecasts whose day has passed.
-    async fn due_entries(&self, person: &Person, kind: EntryKind) -> Result<Report> {
+    pub(crate) async fn due_entries(&self, person: &Person, kind: EntryKind) -> Result<Report> {
         let (mut entries, mut report) = (self.store.open_entries(person.id, &[kind]).await?, Report::default());
         entries.retain(|entry| kind == EntryKind::Commitment || entry.due < Some(Millis::now()));
         entries.sort_by_key(|entry| (entry.due.is_none(), entry.due));
@@ -109,4 +87,40 @@ impl Assistant {
         let open = self.store.open_incidents().await?.into_iter().filter(|incident| incident.person == person.id);
         Ok(Report::of(open.map(|incident| Block::Quote(incident.headline)).collect(), Value::Null))
     }
+}
+
+/// Its key in the data, its heading, and the work that gives it.
+pub(crate) type Source<'a> = (&'static str, String, BoxFuture<'a, Result<Report>>);
+
+/// With `listed` lines of each at most. A source that fails or is slow is named, and hides none of the others.
+pub(crate) async fn compile<'a>(
+    sources: impl IntoIterator<Item = Source<'a>>,
+    patience: Duration,
+    listed: usize,
+) -> Report {
+    let (mut report, mut work, mut problems) = (Report::of(Vec::new(), json!({})), Vec::new(), Vec::new());
+    for (key, heading, source) in sources {
+        work.push(async move {
+            (
+                key,
+                heading,
+                tokio::time::timeout(patience, source).await.unwrap_or_else(|_| Err(anyhow!(say!("service-silent")))),
+            )
+        });
+    }
+    for (key, heading, part) in futures::future::join_all(work).await {
+        let Report { blocks, actions, .. } = part.unwrap_or_else(|error| {
+            problems.push(say!("today-failed", source = heading.trim_end_matches(':'), cause = format!("{error:#}")));
+            Report::default()
+        });
+        report.data[key] = blocks.iter().map(Block::plain).collect();
+        report.blocks.extend((!blocks.is_empty()).then_some(Block::Sentence(heading)));
+        let more = (blocks.len() > listed).then(|| Block::Quote(say!("forget-more", count = blocks.len() - listed)));
+        report.blocks.extend(blocks.into_iter().take(listed).chain(more));
+        report.actions.extend(actions.into_iter().take(listed));
+    }
+    report.data["problems"] = json!(problems);
+    report.blocks.extend(problems.into_iter().map(Block::Sentence));
+    report.blocks.extend(report.blocks.is_empty().then(|| Block::Sentence(say!("today-clear"))));
+    report
 }

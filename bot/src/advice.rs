@@ -15,6 +15,8 @@ pub(crate) fn commands() -> Vec<Described> {
         (insights(), say!("command-insights"), Vec::new()),
         (news(), say!("command-news"), Vec::new()),
         (today(), say!("command-today"), Vec::new()),
+        (agenda(), say!("command-agenda"), vec![say!("command-agenda-from"), say!("command-agenda-to")]),
+        (briefing(), say!("command-briefing"), Vec::new()),
         (commitments(), say!("command-commitments"), Vec::new()),
         (lessons(), say!("command-lessons"), Vec::new()),
     ]
@@ -59,4 +61,14 @@ async fn commitments(context: Context<'_>) -> Result<()> {
 #[poise::command(slash_command)]
 async fn lessons(context: Context<'_>) -> Result<()> {
     carry_out(context, Command::Entries(EntryKind::Lesson)).await
+}
+
+#[poise::command(slash_command)]
+async fn agenda(context: Context<'_>, from: Option<String>, to: Option<String>) -> Result<()> {
+    carry_out(context, Command::Agenda { from, to }).await
+}
+
+#[poise::command(slash_command)]
+async fn briefing(context: Context<'_>) -> Result<()> {
+    carry_out(context, Command::Briefing).await
 }

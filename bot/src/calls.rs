@@ -49,7 +49,7 @@ async fn join(context: Context<'_>, wake: Option<String>, notes: Option<bool>) -
         });
         let (guild, channel) = place.ok_or_else(|| anyhow!(say!("call-not-in-voice")))?;
         match bot.calls.channel_in(guild) {
-            Some(current) => ensure!(current == channel, say!("call-elsewhere")),
+            Some(current) => ensure!(current == channel && wake.is_none(), say!("call-elsewhere")),
             None => {
                 let room = bot.assistant.open_room(
                     caller,
@@ -103,7 +103,7 @@ async fn connect(
 
 /// One message in the channel's chat, which is edited as often as Discord allows.
 async fn show_state(bot: &Arc<Bot>, channel: ChannelId, room: &Room) {
-    let (route, chat, nonce) = (DiscordRoute(bot.clone()), address(channel), Millis::now().to_string());
+    let (route, chat) = (DiscordRoute(bot.clone()), address(channel));
     let (mut state, mut posted) = (room.watch(), None::<(String, Piece)>);
     while !state.borrow().has_left || posted.is_some() {
         let has_left = state.borrow_and_update().has_left;
@@ -111,8 +111,12 @@ async fn show_state(bot: &Arc<Bot>, channel: ChannelId, room: &Room) {
         let shown = match &posted {
             Some((id, shown)) if *shown == piece => Ok(id.clone()),
             Some((id, _)) => route.edit(&chat, id, &piece).await.map(|()| id.clone()),
-            None => route.post(&chat, &piece, &nonce, None).await,
+            None => route.post(&chat, &piece, &Millis::now().to_string(), None).await,
         };
+        if matches!(shown, Err(matins_outbox::RouteError::Gone)) {
+            posted = None;
+            continue;
+        }
         posted = shown.ok().map(|id| (id, piece)).or(posted);
         if has_left {
             return;

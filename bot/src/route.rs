@@ -196,6 +196,9 @@ impl Route for DiscordRoute {
             Some(chart) => tokio::task::spawn_blocking(move || Some((render::CHART.to_owned(), chart.png().ok()?)))
                 .await
                 .unwrap_or_default(),
+            None if piece.picture.is_some() => {
+                piece.picture.as_ref().and_then(|png| Some(("page.png".to_owned(), BASE64_STANDARD.decode(png).ok()?)))
+            }
             None => piece.file.clone().map(|(name, text)| (name, text.into_bytes())),
         };
         if let Some((name, bytes)) = file {

@@ -150,6 +150,8 @@ pub enum ClientCommand {
         #[command(subcommand)]
         action: Option<Approvals>,
     },
+    /// Open the browser's profile in a window, to sign in or to pass a check
+    Browser { url: Option<url::Url> },
     /// Show how Matins is doing
     Status,
     #[command(flatten)]
@@ -176,6 +178,17 @@ pub enum ReportCommand {
     News,
     /// Show what is due, waiting or broken
     Today,
+    /// Show the events of your calendars
+    Agenda {
+        /// As 2027-03-05; today by default
+        #[arg(long, value_name = "DATE")]
+        from: Option<String>,
+        /// Exclusive; a week later by default
+        #[arg(long, value_name = "DATE")]
+        to: Option<String>,
+    },
+    /// Show the morning briefing
+    Briefing,
     /// List what has been promised, or close one with: done ID, drop ID
     Commitments(Listed),
     /// List the rules learned from mistakes, or drop one with: undo ID

@@ -41,6 +41,7 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
             let goal = matins_assistant::Goal { check, budget };
             return Screen::new(json).converse(session, Request::Goal { goal, request: text.join(" ") }).await;
         }
+        ClientCommand::Browser { url } => return crate::browser::open(session, url).await,
         ClientCommand::Chat => return chat::run(session, json).await,
         ClientCommand::Search { query, limit, deep } => {
             let depth = if deep { Depth::Deep } else { Depth::Quick };

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod backoff;
+mod browser;
 mod chat;
 mod commands;
 mod dev;

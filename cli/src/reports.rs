@@ -59,6 +59,8 @@ pub fn command(command: ReportCommand) -> Result<(Command, Asking)> {
         ReportCommand::Remember { text, share } => listing(Command::Remember { text: text.join(" "), share }),
         ReportCommand::Insights => listing(Command::Insights),
         ReportCommand::News => listing(Command::News),
+        ReportCommand::Agenda { from, to } => listing(Command::Agenda { from, to }),
+        ReportCommand::Briefing => listing(Command::Briefing),
         ReportCommand::Today => listing(Command::Today),
         ReportCommand::Commitments(listed) => listing(entries(EntryKind::Commitment, listed)),
         ReportCommand::Lessons(listed) => listing(entries(EntryKind::Lesson, listed)),

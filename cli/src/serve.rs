@@ -22,7 +22,7 @@ pub async fn until_signalled(holder: Holder) -> Result<()> {
         pending().await
     };
     let result = tokio::select! {
-        result = discord(&holder) => result,
+        result = faces(&holder) => result,
         result = signalled(SignalKind::terminate()) => result,
         result = signalled(SignalKind::interrupt()) => result,
         never = announce => never,
@@ -48,7 +48,7 @@ pub async fn with_prompt(home: Home, json: bool) -> Result<()> {
     }
     // The prompt is still of use when Discord is not.
     let serve = async {
-        if let Err(error) = discord(&holder).await {
+        if let Err(error) = faces(&holder).await {
             tracing::error!("{error:#}");
             eprintln!("\r{error:#}\r");
         }
@@ -61,6 +61,20 @@ pub async fn with_prompt(home: Home, json: bool) -> Result<()> {
     };
     holder.close().await;
     result
+}
+
+async fn faces(holder: &Holder) -> Result<()> {
+    // Chat goes on without it.
+    let console = async {
+        if let Err(error) = matins_console::serve(&holder.config, holder.assistant.clone()).await {
+            tracing::error!("the console and the webhooks are not served: {error:#}");
+        }
+        pending().await
+    };
+    tokio::select! {
+        result = discord(holder) => result,
+        never = console => never,
+    }
 }
 
 async fn discord(holder: &Holder) -> Result<()> {

@@ -39,6 +39,10 @@ pub async fn transcribe(session: &Session, files: Vec<PathBuf>, language: Option
 }
 
 pub async fn speak(session: &Session, request: Request, output: Option<PathBuf>, json: bool) -> Result<()> {
+    let is_ogg = |path: &PathBuf| {
+        path.extension().is_none_or(|end| ["ogg", "opus", "oga"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+    };
+    ensure!(output.iter().all(is_ogg), say!("speak-only-ogg"));
     let Response::Audio { ogg, gap } = Screen::new(json).request(session, request).await? else {
         bail!(say!("holder-other-version"))
     };

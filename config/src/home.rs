@@ -128,4 +128,13 @@ impl Home {
     pub fn teams(&self) -> PathBuf {
         self.0.join("teams")
     }
+
+    /// Copies of what is kept elsewhere.
+    pub fn cache(&self) -> PathBuf {
+        self.0.join("cache")
+    }
+
+    pub fn browser_profile(&self) -> PathBuf {
+        self.0.join("browser")
+    }
 }

@@ -1,7 +1,9 @@
 //! Typed settings, the data folder's paths, secrets and fixed wording. Knows no other crate.
 
 mod budget;
+mod console;
 mod dev;
+mod errands;
 mod home;
 mod live;
 mod news;
@@ -14,7 +16,12 @@ mod voice;
 pub mod wording;
 
 pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
+pub use console::ConsoleSettings;
 pub use dev::{DevEngine, DevSettings};
+pub use errands::{
+    Account, BrowserSettings, CalendarSettings, HomeSettings, MailSettings, NotesSettings, WeatherSettings,
+    WebhookSettings,
+};
 pub use home::Home;
 pub use live::Live;
 pub use news::{NewsSettings, PriceSource};
@@ -60,6 +67,8 @@ impl Config {
         let named = settings.models.iter().flat_map(|model| &model.key_env).chain(&settings.embedder.key_env);
         let named = named.chain(settings.voice.server.iter().flat_map(|server| &server.key_env));
         let elsewhere = mcp.values().flat_map(|server| server.env.iter().chain(&server.headers));
+        let password = "PASSWORD".to_owned();
+        let elsewhere = elsewhere.chain(settings.passwords().map(|value| (&password, value)));
         let secrets = Secrets::load(&home.secrets(), named, elsewhere)?;
         Ok(Self { home, settings, secrets, mcp })
     }

@@ -46,6 +46,19 @@ pub struct Settings {
     #[serde(default)]
     pub voice: crate::VoiceSettings,
     #[serde(default)]
+    pub calendars: Vec<crate::CalendarSettings>,
+    #[serde(default)]
+    pub mail: Vec<crate::MailSettings>,
+    #[serde(default)]
+    pub notes: Vec<crate::NotesSettings>,
+    pub home: Option<crate::HomeSettings>,
+    pub browser: Option<crate::BrowserSettings>,
+    pub weather: Option<crate::WeatherSettings>,
+    #[serde(default)]
+    pub webhooks: crate::WebhookSettings,
+    #[serde(default)]
+    pub console: crate::ConsoleSettings,
+    #[serde(default)]
     pub supervisor: SupervisorSettings,
     /// The first that matches a question chooses its role.
     #[serde(default)]

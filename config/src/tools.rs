@@ -45,6 +45,9 @@ pub struct McpServer {
     #[serde(rename = "type")]
     pub transport: Option<String>,
     pub disabled: bool,
+    /// The name of a shipped server, whose keys stand in for those that are left out.
+    #[serde(skip_serializing)]
+    preset: Option<String>,
 }
 
 pub(crate) fn mcp_servers(path: &Path) -> anyhow::Result<BTreeMap<String, McpServer>> {
@@ -59,6 +62,16 @@ pub(crate) fn mcp_servers(path: &Path) -> anyhow::Result<BTreeMap<String, McpSer
     let file = serde_json::from_str(&text).map_err(|error| anyhow::Error::msg(located(error)));
     let File { mut servers } = file.with_context(|| path.display().to_string())?;
     servers.retain(|_, server| !server.disabled);
+    let presets: BTreeMap<String, McpServer> = serde_json::from_str(include_str!("../presets.json"))?;
+    for server in servers.values_mut() {
+        let Some(name) = server.preset.take() else { continue };
+        let unknown =
+            || say!("mcp-no-preset", path = path.display(), names = Vec::from_iter(presets.keys().cloned()).join(", "));
+        let mut preset = presets.get(&name).with_context(unknown)?.clone();
+        preset.env.append(&mut server.env);
+        preset.headers.append(&mut server.headers);
+        *server = McpServer { cwd: server.cwd.take(), url: server.url.take().or(preset.url), ..preset };
+    }
     Ok(servers)
 }
 
@@ -81,7 +94,7 @@ fn folders<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<PathBuf>, D::Error
     Ok(Vec::deserialize(input)?.into_iter().filter_map(|Folder(path)| path).collect())
 }
 
-fn origins<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Origin>, D::Error> {
+pub(crate) fn origins<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Origin>, D::Error> {
     #[derive(Deserialize)]
     struct Address(#[serde(deserialize_with = "web_address")] Option<Url>);
     Ok(Vec::deserialize(input)?.into_iter().filter_map(|Address(url)| Some(url?.origin())).collect())

@@ -7,6 +7,7 @@ use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use unic_langid::LanguageIdentifier;
 
 const ENGLISH: &[&str] = &[
+    include_str!("../locales/en/errands.ftl"),
     include_str!("../locales/en/voice.ftl"),
     include_str!("../locales/en/dev.ftl"),
     include_str!("../locales/en/insights.ftl"),

@@ -79,7 +79,7 @@ pub async fn gather(feeds: &[Url], memory: &Memory, interests: &[&str], seen: &[
 }
 
 async fn read(address: &Url) -> Result<Vec<Story>> {
-    let (bytes, base) = (crate::fetch(address.as_str()).await?, address.to_string());
+    let (bytes, base) = (crate::web::fetch(address.as_str()).await?, address.to_string());
     let feed = spawn_blocking(move || feed_rs::parser::Builder::new().base_uri(Some(base)).build().parse(&bytes[..]))
         .await??;
     let name =
@@ -122,6 +122,5 @@ async fn read(address: &Url) -> Result<Vec<Story>> {
 }
 
 fn plain(html: &str, characters: usize) -> String {
-    let text = matins_reader::html_text(&html[..html.floor_char_boundary(20 * characters)]);
-    text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(characters).collect()
+    crate::tool::one_line(&matins_reader::html_text(&html[..html.floor_char_boundary(20 * characters)]), characters)
 }

@@ -26,7 +26,7 @@ pub async fn quotes(config: &Config, store: &Store) -> Result<Vec<Quote>> {
 async fn quote(source: &PriceSource, config: &Config, store: &Store) -> Result<Quote> {
     let host = Url::parse(&source.url).ok().and_then(|url| url.host_str().map(str::to_owned)).unwrap_or_default();
     let read = async {
-        let text = matins_host::decode_text(&crate::fetch(&config.secrets.expanded(&source.url)?).await?);
+        let text = matins_host::decode_text(&crate::web::fetch(&config.secrets.expanded(&source.url)?).await?);
         let Some(pointer) = &source.pointer else { return Ok(text.chars().take(LONGEST_TEXT).collect::<String>()) };
         let value = serde_json::from_str::<Value>(&text)?
             .pointer(pointer)

@@ -50,3 +50,15 @@ fn proxies() -> impl Iterator<Item = Proxy> {
     .filter_map(|proxy| proxy.inspect_err(|_| tracing::warn!("ignoring a proxy variable that holds no address")).ok())
     .map(move |proxy| proxy.no_proxy(NoProxy::from_string(&exempt)))
 }
+
+/// `None` if it is longer than `limit` bytes.
+pub async fn body_within(mut response: reqwest::Response, limit: usize) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        bytes.extend_from_slice(&chunk);
+        if bytes.len() > limit {
+            return Ok(None);
+        }
+    }
+    Ok(Some(bytes))
+}

@@ -16,12 +16,12 @@ mod vitals;
 mod workers;
 
 pub use capacity::{cores, free_memory, graphics_memory, keep_memory_tight, release_memory, yield_to_others};
-pub use http::http;
+pub use http::{body_within, http};
 pub use hub::{Download, Hub};
 pub use lock::locked;
 pub use on_demand::OnDemand;
 pub use process::{Ending, Finished, Group, Limits, family_size, find_program, own_program, plain_command, run, shell};
-pub use public::{NotPublic, direct_http, is_elsewhere};
+pub use public::{NotPublic, direct_http, is_elsewhere, is_loopback};
 pub use sandbox::{Mount, Sandbox, View};
 pub use script::{quoted, run_script, run_script_with, start_script};
 pub use text::decode_text;

@@ -67,6 +67,12 @@ pub fn direct_http(public: bool) -> Client {
     if public { PUBLIC.clone() } else { ANY.clone() }
 }
 
+/// Whether the address is this machine's own loopback.
+pub fn is_loopback(url: &reqwest::Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

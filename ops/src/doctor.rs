@@ -98,6 +98,7 @@ impl Ops {
         let sandbox = Sandbox::find().await.with_context(|| say!("check-no-sandbox"));
         checks.push(Check::of("sandbox", sandbox.map(|_| say!("check-sandbox"))).mildly());
         checks.push(self.check_files().await?);
+        checks.extend(self.errands.examine().await.into_iter().map(|(name, found)| Check::of(name, found)));
         if depth >= Depth::SelfTest {
             checks.extend([
                 self.check_ledger().await,

@@ -8,6 +8,7 @@ mod doctor;
 mod folder;
 mod incidents;
 mod jobs;
+mod mail_watch;
 mod order;
 mod retention;
 mod rules;
@@ -52,6 +53,7 @@ pub struct Parts {
     pub kit: Arc<Kit>,
     pub memory: Arc<Memory>,
     pub models: Models,
+    pub errands: Arc<matins_connectors::Errands>,
     pub discord: Arc<dyn Examiner>,
     pub serving: bool,
 }
@@ -63,6 +65,7 @@ pub struct Ops {
     /// Held while an incident is read and changed.
     incidents: Mutex<()>,
     backing_up: Mutex<()>,
+    emitting: Mutex<()>,
     /// One for each job or watch, held while it runs or is repaired.
     turns: Mutex<HashMap<String, Arc<Mutex<()>>>>,
     started: Millis,
@@ -84,6 +87,7 @@ impl Ops {
             watches: Mutex::new(folder::Folder::new(parts.config.get().home.watches())),
             incidents: Mutex::default(),
             backing_up: Mutex::default(),
+            emitting: Mutex::default(),
             turns: Mutex::default(),
             started: Millis::now(),
             parts,
@@ -99,11 +103,12 @@ impl Ops {
         self.engine.open_lanes(alerts::KIND);
         self.engine.open_lanes(JOB);
         tokio::select! {
-            never = self.keep_time() => never,
-            never = self.repeat("the jobs", BETWEEN_LOOKS, || self.reload_jobs()) => never,
-            never = self.repeat("incidents", 30 * BETWEEN_LOOKS, || self.close_steady_incidents()) => never,
-            never = self.keep_watching() => never,
-        }
+                    never = self.keep_time() => never,
+                    never = self.repeat("the jobs", BETWEEN_LOOKS, || self.reload_jobs()) => never,
+                    never = self.repeat("incidents", 30 * BETWEEN_LOOKS, || self.close_steady_incidents()) => never,
+                    never = self.keep_watching() => never,
+        never = self.watch_mail() => never,
+                }
     }
 
     async fn repeat<F: Future<Output = Result<()>>>(

@@ -37,6 +37,9 @@ pub struct Letter {
     /// With this, it is a voice message and has nothing else.
     #[serde(default)]
     pub speech: Option<Spoken>,
+    /// A PNG in base64.
+    #[serde(default)]
+    pub picture: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -165,6 +168,7 @@ impl Letter {
             buttons: Vec::new(),
             heard: None,
             speech: None,
+            picture: None,
         }
     }
 

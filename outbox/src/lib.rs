@@ -22,7 +22,7 @@ use queue::Queue;
 
 pub use chart::Chart;
 pub use letter::{Block, Card, Choice, Citation, Kind, Letter, Question, Spoken};
-pub use push::{Notice, Push};
+pub use push::{Notice, Push, smtp_server};
 pub use route::{Piece, Posted, Route, RouteError};
 
 pub struct Outbox {

@@ -135,20 +135,7 @@ impl Push {
             .header(lettre::message::header::ContentType::TEXT_PLAIN)
             .body(text)
             .context("the mail could not be made")?;
-        let mut url = self.url.clone();
-        let is_loopback = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
-        // Left to itself, lettre would send the password unencrypted.
-        if url.scheme() == "smtp" && url.query().is_none() && !is_loopback {
-            url.set_query(Some("tls=required"));
-        }
-        // lettre relies on the TLS provider that this installs.
-        matins_host::http();
-        let mut server =
-            AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str()).context("its url")?.timeout(Some(TIMEOUT));
-        if let (Some(user), Some(password)) = (&self.settings.user, &self.settings.token) {
-            server = server.credentials((user, password).into());
-        }
-        let server = server.build::<Tokio1Executor>();
+        let server = smtp_server(&self.url, self.settings.user.as_deref().zip(self.settings.token.as_deref()))?;
         match tokio::time::timeout(3 * TIMEOUT, server.send(mail)).await.context("it did not answer")? {
             Ok(_) => Ok(id),
             Err(error) if error.is_permanent() => Err(RouteError::Refused(error.to_string())),
@@ -159,4 +146,18 @@ impl Push {
 
 fn clipped(text: &str, bytes: usize) -> String {
     if text.len() <= bytes { text.to_owned() } else { format!("{}…", &text[..text.floor_char_boundary(bytes - 3)]) }
+}
+
+/// With a user and a password, if it takes them.
+pub fn smtp_server(url: &Url, login: Option<(&str, &str)>) -> Result<AsyncSmtpTransport<Tokio1Executor>> {
+    let mut url = url.clone();
+    // Left to itself, lettre would send the password unencrypted.
+    if url.scheme() == "smtp" && url.query().is_none() && !matins_host::is_loopback(&url) {
+        url.set_query(Some("tls=required"));
+    }
+    // lettre relies on the TLS provider that this installs.
+    matins_host::http();
+    let server =
+        AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str()).context("its url")?.timeout(Some(TIMEOUT));
+    Ok(login.into_iter().fold(server, |server, login| server.credentials(login.into())).build())
 }

@@ -28,6 +28,7 @@ pub struct Piece {
     pub chart: Option<Chart>,
     pub file: Option<(String, String)>,
     pub speech: Option<Spoken>,
+    pub picture: Option<String>,
 }
 
 impl Piece {

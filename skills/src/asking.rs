@@ -80,12 +80,13 @@ impl Petition<'_> {
             plan.flaw.as_ref().map(|flaw| say!("approval-flaw", flaw = flaw)),
             why,
             context.agent.map(|agent| say!("approval-agent", agent = agent)),
-            (plan.realm == Realm::Machine && !context.is_private()).then(|| say!("approval-others-read")),
-            Some(
+            (matches!(plan.realm, Realm::Machine | Realm::Account) && !context.is_private())
+                .then(|| say!("approval-others-read")),
+            (!plan.always_asks).then(|| {
                 plan.scope
                     .as_ref()
-                    .map_or_else(|| say!("approval-scope-exact"), |it| say!("approval-scope", tool = tool, scope = it)),
-            ),
+                    .map_or_else(|| say!("approval-scope-exact"), |it| say!("approval-scope", tool = tool, scope = it))
+            }),
         ];
         let read_back = [Block::Sentence(say!("approval-misheard")), Block::Quote(context.own_words.to_owned())];
         let read_back = read_back.into_iter().filter(|_| context.is_doubtful && decider == context.caller.id);
@@ -95,7 +96,9 @@ impl Petition<'_> {
             .collect();
         let choices =
             [(APPROVE, say!("button-approve")), (REJECT, say!("button-reject")), (ALWAYS, say!("button-always"))];
-        self.ask("approval", decider, blocks, choices)
+        let mut ask = self.ask("approval", decider, blocks, choices);
+        ask.choices.retain(|choice| choice.key != ALWAYS || !plan.always_asks);
+        ask
     }
 
     /// The dry run may show the owner's files, so the asker sees only what they would be showing.

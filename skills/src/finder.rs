@@ -39,10 +39,15 @@ struct Query {
 pub(crate) async fn specs(kit: &Kit) -> Result<Vec<ToolSpec>> {
     let skills =
         kit.store.skill_records().await?.into_iter().filter(|skill| skill.approved.is_some()).map(|skill| skill.name);
+    let config = kit.config.get();
     let mut description =
         "Find more tools and skills: to edit, list and delete files, run a command on the host, read the wiki, schedule and list jobs"
             .to_owned();
-    description += &listed("; services", kit.config.get().mcp.keys().cloned(), NAMES_IN_PROMPT);
+    description += &listed(
+        "; services",
+        config.settings.errands().map(str::to_owned).chain(config.mcp.keys().cloned()),
+        NAMES_IN_PROMPT,
+    );
     description += &listed("; skills", skills, NAMES_IN_PROMPT);
     let call = json!({ "name": text_parameter(""), "arguments": { "type": "object", "additionalProperties": true } });
     Ok(vec![

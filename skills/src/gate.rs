@@ -108,7 +108,7 @@ impl Passing<'_> {
             is_granted: false,
             is_locked: kit.is_locked(),
         };
-        if !was_asked && matches!(judge(situation).0, Verdict::Ask | Verdict::AskOwner) {
+        if !was_asked && !plan.always_asks && matches!(judge(situation).0, Verdict::Ask | Verdict::AskOwner) {
             let grant = self.grant(&plan, PersonId::NOBODY);
             situation.is_granted = kit.store.is_granted(&grant.holder, &grant.tool, &grant.scope).await?;
         }
@@ -138,6 +138,9 @@ impl Passing<'_> {
         let mut plan = tool.plan(self.arguments, context).await?;
         if plan.realm != crate::Realm::Machine || context.is_owner() && context.is_private() {
             plan.flaw.take().map_or(Ok(()), |flaw| Err(anyhow::Error::msg(flaw)))?;
+        }
+        if plan.always_asks && plan.risk != Risk::Forbidden {
+            plan.risk = Risk::Outward;
         }
         if config.settings.tools.forbid.iter().any(|pattern| crate::toolbox::is_named(pattern, name)) {
             plan.risk = Risk::Forbidden;

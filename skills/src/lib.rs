@@ -19,6 +19,7 @@ pub use finder::DESCRIBED;
 pub use gate::Gated;
 pub use kit::Kit;
 pub use library::{Installed, Skill, SkillState};
+pub use matins_models::ToolSpec;
 pub use mcp::serve;
 pub use shell::is_ruinous;
 pub use tool::{CallContext, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};

@@ -59,7 +59,7 @@ pub(crate) fn judge(situation: Situation) -> (Verdict, Reason) {
         (Risk::Outward, _) if is_tainted => (Verdict::Ask, Reason::OutsideText),
         (Risk::Outward, _) => (Verdict::Ask, Reason::Outward),
         (Risk::Change, _) if is_tainted => (Verdict::Ask, Reason::OutsideText),
-        (_, Realm::Machine) if !is_private => (Verdict::Ask, Reason::OthersRead),
+        (_, Realm::Machine | Realm::Account) if !is_private => (Verdict::Ask, Reason::OthersRead),
         (Risk::Change, _) => (Verdict::Report, Reason::Reversible),
         (Risk::Read, _) => (Verdict::Run, Reason::OnlyReads),
     };

@@ -29,7 +29,10 @@ pub enum Realm {
     Workspace,
     /// The same, by running code.
     Sandbox,
+    /// Also a connected account that all of the readers may see.
     Web,
+    /// One that some of them may not.
+    Account,
     /// The owner's folders, programs and servers.
     Machine,
 }
@@ -49,11 +52,22 @@ pub struct Plan {
     pub is_vouched: bool,
     /// Why it would fail. That can tell what a file holds, so the gate decides who hears of it.
     pub flaw: Option<String>,
+    /// Each such call is approved by itself: no grant covers it.
+    pub always_asks: bool,
 }
 
 impl Plan {
     pub fn new(risk: Risk, realm: Realm, summary: impl Into<String>) -> Self {
-        Self { risk, realm, summary: summary.into(), dry_run: Vec::new(), scope: None, is_vouched: false, flaw: None }
+        Self {
+            risk,
+            realm,
+            summary: summary.into(),
+            dry_run: Vec::new(),
+            scope: None,
+            is_vouched: false,
+            flaw: None,
+            always_asks: false,
+        }
     }
 
     pub fn showing(mut self, sentence: String, text: &str) -> Self {
@@ -131,6 +145,8 @@ pub struct Output {
     /// The tool, if it had an effect and succeeded.
     pub done_by: Option<String>,
     pub can_be_undone: bool,
+    /// A PNG in base64, which goes with the reply.
+    pub picture: Option<String>,
     /// The sentence that tells the person what was done.
     pub receipt: Option<String>,
 }
@@ -149,7 +165,7 @@ impl Output {
     }
 
     /// A part of a long text, from that character on.
-    pub(crate) fn part(text: &str, from: usize) -> Self {
+    pub fn part(text: &str, from: usize) -> Self {
         const CHARACTERS: usize = 12_000;
         let mut rest = text.chars().skip(from);
         let part: String = rest.by_ref().take(CHARACTERS).collect();
@@ -168,6 +184,8 @@ pub enum Listing {
     Core,
     /// Found with `find_tools`.
     OnDemand,
+    /// It is not set up.
+    Off,
 }
 
 #[async_trait]

@@ -13,6 +13,7 @@ mod places;
 mod process;
 mod scene;
 mod server;
+pub mod services;
 mod site;
 pub mod sound;
 mod text;

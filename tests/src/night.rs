@@ -15,8 +15,9 @@ pub fn free_port() -> u16 {
 /// Says that the caller is skipped if the program is not installed.
 pub fn optional_program(name: &str) -> Option<PathBuf> {
     let fetched = crate::npm().with_file_name(name).join("bin");
-    let folders =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).chain([fetched]).collect::<Vec<_>>();
+    let folders = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .chain([fetched, "/usr/sbin".into()])
+        .collect::<Vec<_>>();
     let found = folders.into_iter().map(|folder| folder.join(name)).find(|path| path.is_file());
     if found.is_none() {
         let _ =

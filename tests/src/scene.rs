@@ -108,6 +108,11 @@ impl Scene {
         fs::create_dir_all(path.parent().expect("a folder")).and_then(|()| fs::write(&path, content)).expect("a write");
     }
 
+    /// Puts a setting above all tables.
+    pub fn prepend_setting(&self, line: &str) {
+        self.settings(&format!("{line}\n{}", self.read("data/matins.toml")));
+    }
+
     /// Replaces `matins.toml`.
     pub fn settings(&self, text: &str) {
         self.write("data/matins.toml", text);

@@ -23,12 +23,15 @@ pub(crate) struct Sound {
 }
 
 pub(crate) fn decode(bytes: Vec<u8>, rate: usize) -> Result<Sound, Problem> {
+    // Ogg announces no length, but marks its last page.
+    let last_page =
+        bytes.starts_with(b"OggS").then(|| bytes.windows(6).rfind(|it| it.starts_with(b"OggS\0"))).flatten();
+    let is_cut = last_page.is_some_and(|page| page[5] & 4 == 0);
     let source = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
     let probed =
         symphonia::default::get_probe().format(&Default::default(), source, &Default::default(), &Default::default());
     let mut format = probed.map_err(|_| Problem::Damaged)?.format;
-    let is_sound = |it: &CodecParameters| it.codec != CODEC_TYPE_NULL && it.sample_rate.is_some();
-    let track = format.tracks().iter().find(|track| is_sound(&track.codec_params)).ok_or(Problem::Damaged)?.clone();
+    let mut track = sound_track(&*format)?;
     let parameters = &track.codec_params;
     // A WAV that was written to a pipe announces the most that its header can hold.
     let frames = parameters.n_frames.filter(|frames| parameters.bits_per_sample.is_none() || *frames < 1 << 28);
@@ -38,7 +41,17 @@ pub(crate) fn decode(bytes: Vec<u8>, rate: usize) -> Result<Sound, Problem> {
         return Err(Problem::TooLong);
     }
     let (mut codec, mut resampler, mut skipped) = (Codec::new(parameters, rate).ok_or(Problem::Damaged)?, None, 0);
-    while let Ok(packet) = format.next_packet() {
+    loop {
+        let packet = match format.next_packet() {
+            Ok(packet) => packet,
+            // Another recording has been joined on.
+            Err(symphonia::core::errors::Error::ResetRequired) => {
+                track = sound_track(&*format)?;
+                codec = Codec::new(&track.codec_params, rate).ok_or(Problem::Damaged)?;
+                continue;
+            }
+            Err(_) => break,
+        };
         if packet.track_id() != track.id {
             continue;
         }
@@ -53,7 +66,14 @@ pub(crate) fn decode(bytes: Vec<u8>, rate: usize) -> Result<Sound, Problem> {
         }
     }
     let samples = resampler.ok_or(Problem::Damaged)?.finish();
-    Ok(Sound { has_gap: skipped > 3 || samples.len() / rate + 1 < announced * 9 / 10, samples })
+    Ok(Sound { has_gap: is_cut || skipped > 3 || samples.len() / rate + 1 < announced * 9 / 10, samples })
+}
+
+fn sound_track(
+    format: &dyn symphonia::core::formats::FormatReader,
+) -> Result<symphonia::core::formats::Track, Problem> {
+    let is_sound = |it: &CodecParameters| it.codec != CODEC_TYPE_NULL && it.sample_rate.is_some();
+    format.tracks().iter().find(|track| is_sound(&track.codec_params)).cloned().ok_or(Problem::Damaged)
 }
 
 /// Symphonia has no Opus decoder.
@@ -85,7 +105,11 @@ impl Codec {
                 let (mut buffer, channels) = (SampleBuffer::new(decoded.frames() as u64, spec), spec.channels.count());
                 buffer.copy_interleaved_ref(decoded);
                 let mixed = buffer.samples().chunks(channels).map(|frame| frame.iter().sum::<f32>() / channels as f32);
-                Some((spec.rate as usize, mixed.collect()))
+                let (mixed, first) =
+                    (Vec::from_iter(mixed), Vec::from_iter(buffer.samples().iter().step_by(channels).copied()));
+                // A miswired microphone gives two channels that cancel each other.
+                let level = |samples: &[f32]| samples.iter().map(|sample| sample.abs()).sum::<f32>();
+                Some((spec.rate as usize, if level(&mixed) * 10.0 < level(&first) { first } else { mixed }))
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use matins_config::{Config, Live};
+use anyhow::{Result, bail, ensure};
+use matins_config::{Config, Live, say};
 use matins_host::{Hub, Workers};
 use serde::{Deserialize, Serialize};
 
@@ -93,8 +93,8 @@ impl Ears {
             _ => "tiny",
         };
         let name = self.config.get().settings.voice.whisper.clone().unwrap_or(by_machine.to_owned());
-        if SIZES.iter().any(|size| name.starts_with(size)) && !name.contains('/') {
-            format!("openai/whisper-{name}")
+        if SIZES.iter().any(|size| name.to_lowercase().starts_with(size)) && !name.contains('/') {
+            format!("openai/whisper-{}", name.to_lowercase())
         } else {
             name
         }
@@ -103,12 +103,18 @@ impl Ears {
     async fn model(&self) -> Result<PathBuf> {
         let name = self.model_name();
         if let Some(path) = matins_config::full_path(&name) {
-            return Ok(path);
+            return if path.is_file() { Ok(path) } else { bail!("{name}: {}", say!("read-missing")) };
         }
+        ensure!(name.contains('/') && !name.ends_with(".bin"), say!("voice-bad-whisper", sizes = SIZES.join(", ")));
         let (path, _converting) = (self.hub.derived(&name, "q8_0.bin"), self.converting.lock().await);
         if !path.is_file() {
             ask(&self.worker, Task::Convert(Checkpoint::fetch(&self.hub, &name).await?, path.clone()), &[]).await?;
         }
         Ok(path)
     }
+}
+
+/// Whether Whisper has the language of that tag.
+pub fn is_understood(language: &str) -> bool {
+    language.split('-').next().and_then(whisper_rs::get_lang_id).is_some()
 }

@@ -15,7 +15,7 @@ mod sentences;
 mod whisper;
 mod worker;
 
-pub use ears::{Ears, Hints, Recording, Transcript};
+pub use ears::{Ears, Hints, Recording, Transcript, is_understood};
 pub use live::{Floor, Playback, Utterance, after_wake_word, is_unfinished};
 pub use message::VoiceMessage;
 pub use mouth::Mouth;

@@ -17,7 +17,7 @@ const SERVER_TIME: Duration = Duration::from_secs(60);
 /// In samples: 150 ms.
 const AFTER_A_SENTENCE: usize = SPEAKING_RATE * 15 / 100;
 /// In bytes. Less does not tell a language.
-const TELLING_TEXT: usize = 40;
+const TELLING_TEXT: usize = 100;
 
 /// An error displays as one lower-case clause.
 pub struct Mouth {
@@ -33,9 +33,12 @@ impl Mouth {
 
     /// The one that is `known`, or else the text's own, or else the household's.
     pub fn language(&self, known: Option<&str>, text: &str) -> String {
-        let detected = (text.len() >= TELLING_TEXT || text.contains(|it| it > '\u{36f}' && char::is_alphabetic(it)))
-            .then(|| detected(text));
         let usual = self.config.get().settings.language.language.to_string();
+        let is_telling = text.len() >= TELLING_TEXT
+            || text.chars().filter(|it| *it > '\u{36f}' && it.is_alphabetic()).count() * 4 > text.chars().count();
+        // It takes a language that it does not know for the nearest one.
+        let detected = (is_telling && whichlang::LANGUAGES.iter().any(|it| code(*it) == usual))
+            .then(|| code(whichlang::detect_language(text)));
         known.and_then(|tag| tag.split('-').next()).or(detected).map_or(usual, str::to_owned)
     }
 
@@ -82,8 +85,8 @@ impl Mouth {
     }
 }
 
-fn detected(text: &str) -> &'static str {
-    match whichlang::detect_language(text) {
+fn code(language: Lang) -> &'static str {
+    match language {
         Lang::Ara => "ar",
         Lang::Cmn => "zh",
         Lang::Deu => "de",

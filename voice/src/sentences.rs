@@ -9,6 +9,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 /// In characters. Nothing is heard until a whole one has been made.
 const LONGEST: usize = 200;
+const LONGEST_NAME: usize = 20;
 
 /// Without code, addresses, citations and emoji. While the text grows, only the last one changes.
 pub fn sentences(markdown: &str) -> Vec<String> {
@@ -22,6 +23,12 @@ pub fn sentences(markdown: &str) -> Vec<String> {
             Event::Start(Tag::CodeBlock(_)) => is_code = true,
             Event::End(TagEnd::CodeBlock) => is_code = false,
             Event::Text(text) if !is_code => prose += &text,
+            // A word or two that are set as code are part of their sentence.
+            Event::Code(code)
+                if code.len() <= LONGEST_NAME && code.chars().all(|it| it.is_alphanumeric() || " _".contains(it)) =>
+            {
+                prose += &code
+            }
             Event::End(TagEnd::TableCell) => prose += ", ",
             Event::SoftBreak
             | Event::HardBreak

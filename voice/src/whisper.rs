@@ -49,7 +49,7 @@ impl Whisper {
             return Err(Problem::OldProcessor);
         }
         whisper_rs::install_logging_hooks();
-        let unusable = |_| Problem::Model(path.display().to_string());
+        let unusable = |_| Problem::Model(format!("{} is no ggml file of Whisper", path.display()));
         let context = WhisperContext::new_with_params(path, WhisperContextParameters::default()).map_err(unusable)?;
         Ok(Self {
             state: context.create_state().map_err(unusable)?,
@@ -85,20 +85,30 @@ impl Whisper {
 
         let most = (self.context.n_text_ctx() as usize - prompt.len() - 2).min(20 + 14 * samples.len() / HEARING_RATE);
         let (mut tokens, mut next, mut sum) = (Vec::new(), self.context.token_not(), 0.0);
-        while next != end && tokens.len() < most && !drop_repetition(&mut tokens) {
+        // People repeat themselves too, so with the whole window a repetition is followed to see whether it ends.
+        let is_whole = positions == self.context.n_audio_ctx() as usize;
+        while next != end && tokens.len() < most && (is_whole || repetition(&tokens).is_none()) {
             // Timestamps and the other special tokens come after the end of text.
             let logits = &self.step(&[next], prompt.len() + tokens.len())?[..=end as usize];
             let best = (0..logits.len()).fold(0, |best, at| if logits[at] > logits[best] { at } else { best });
             (next, sum) = (best as i32, sum + logits[best] - log_sum(logits));
             tokens.extend((next != end).then_some(next));
         }
+        let confidence = sum / (tokens.len() + 1) as f32;
+        while next != end
+            && let Some(round) = repetition(&tokens)
+        {
+            tokens.truncate(tokens.len() - round);
+        }
         let bytes: Vec<_> =
             tokens.iter().flat_map(|token| self.context.token_to_bytes(*token).unwrap_or_default()).copied().collect();
-        let confidence = sum / (tokens.len() + 1) as f32;
         let is_noise = no_speech > 0.5 && confidence < -0.8 || confidence < -1.6;
         let text = if is_noise { String::new() } else { without_sounds(&String::from_utf8_lossy(&bytes)) };
         let language = whisper_rs::get_lang_str(language).unwrap_or_default().to_owned();
-        Ok((Heard { text, language, confidence }, next == end && !tokens.is_empty()))
+        Ok((
+            Heard { text, language, confidence: if next == end { confidence } else { f32::MIN } },
+            next == end && !tokens.is_empty(),
+        ))
     }
 
     fn encode(&mut self, samples: &[f32], positions: usize) -> Result<(), WhisperError> {
@@ -153,14 +163,12 @@ fn log_sum(logits: &[f32]) -> f32 {
     top + logits.iter().filter(|logit| **logit > top - 12.0).map(|logit| (logit - top).exp()).sum::<f32>().ln()
 }
 
-/// If the text ends in a loop, leaves one round of it. People repeat a word often, and a sentence seldom.
-fn drop_repetition(tokens: &mut Vec<i32>) -> bool {
-    let looped = (1..=LONGEST_LOOP).find_map(|length| {
-        let rounds = (12 / length).max(1) + 1;
-        let tail = &tokens[tokens.len().checked_sub(rounds * length)?..];
-        (tail[length..] == tail[..tail.len() - length]).then_some(tail.len() - length)
-    });
-    looped.inspect(|surplus| tokens.truncate(tokens.len() - surplus)).is_some()
+/// The length of the phrase that the text ends in again and again, if it does.
+fn repetition(tokens: &[i32]) -> Option<usize> {
+    (1..=LONGEST_LOOP).find(|length| {
+        let tail = tokens.len().checked_sub(((12 / length).max(1) + 1) * length).map(|from| &tokens[from..]);
+        tail.is_some_and(|tail| tail[*length..] == tail[..tail.len() - length])
+    })
 }
 
 /// Whisper writes what is not speech in brackets, or between stars or notes.

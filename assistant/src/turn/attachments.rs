@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use matins_config::say;
 use matins_models::Image;
@@ -13,6 +13,8 @@ use matins_store::{Attachment, Message, MessageId, Millis};
 const MAX_IMAGE_BYTES: u64 = 5 << 20;
 const MAX_PASTE_BYTES: u64 = 1 << 20;
 const TIMEOUT: Duration = Duration::from_secs(60);
+/// A second.
+const SLOWEST_BYTES: u64 = 250_000;
 const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /// What Discord turns a long message into.
 pub(crate) const PASTE: &str = "message.txt";
@@ -133,12 +135,11 @@ pub(crate) async fn fetch(attachment: &Attachment, limit: u64) -> Result<Vec<u8>
     let too_large = || say!("attachment-too-large", limit = limit >> 20);
     let failed = |_| anyhow!(say!("attachment-unreachable"));
     ensure!(attachment.size <= limit, too_large());
-    let response = matins_host::http().get(&attachment.url).timeout(TIMEOUT).send().await;
-    let (mut response, mut bytes) =
-        (response.and_then(reqwest::Response::error_for_status).map_err(failed)?, Vec::new());
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        bytes.extend_from_slice(&chunk);
-        ensure!(bytes.len() as u64 <= limit, too_large());
-    }
-    Ok(bytes)
+    let response = matins_host::http()
+        .get(&attachment.url)
+        .timeout(TIMEOUT + Duration::from_secs(attachment.size / SLOWEST_BYTES))
+        .send()
+        .await;
+    let response = response.and_then(reqwest::Response::error_for_status).map_err(failed)?;
+    matins_host::body_within(response, limit as usize).await.map_err(failed)?.with_context(too_large)
 }

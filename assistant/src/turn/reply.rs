@@ -161,8 +161,7 @@ impl Turn<'_> {
 
     /// However the turn ends, it says what its tools have done.
     async fn send(&self, letter: &Letter, provenance: Provenance) -> Result<()> {
-        let letter =
-            matins_agent::receipts(self.running).into_iter().fold(self.quoting(letter.clone()), Letter::with_note);
+        let letter = matins_agent::with_receipts(self.quoting(letter.clone()), self.running);
         self.assistant.outbox.send(&Envelope { provenance, ..self.envelope.clone() }, &letter).await
     }
 

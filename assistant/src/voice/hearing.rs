@@ -97,7 +97,11 @@ impl Assistant {
             hints.language = if typed == "auto" {
                 None
             } else {
-                Some(language_tag(&typed).with_context(|| say!("profile-bad-language"))?)
+                Some(
+                    language_tag(&typed)
+                        .filter(|tag| matins_voice::is_understood(tag))
+                        .with_context(|| say!("profile-bad-language"))?,
+                )
             };
         }
         let work = async {

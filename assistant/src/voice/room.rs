@@ -58,6 +58,8 @@ pub(super) enum Event {
     /// Someone has come, who may not be meant to hear the answer.
     Arrival,
     Announce(String),
+    /// The sender is dropped once all that has been said is noted.
+    Flush(tokio::sync::oneshot::Sender<()>),
 }
 
 impl Room {

@@ -90,7 +90,12 @@ impl Assistant {
                 if is_muted { say!("room-muted") } else { say!("room-unmuted") }
             }
             RoomOrder::Notes(true) => self.begin_meeting(&room, person).await?,
-            RoomOrder::Notes(false) => self.end_meeting(&room).await?,
+            RoomOrder::Notes(false) => {
+                let (done, noted) = tokio::sync::oneshot::channel();
+                let _ = room.events.send(super::room::Event::Flush(done));
+                let _ = noted.await;
+                self.end_meeting(&room).await?
+            }
             RoomOrder::Leave => {
                 room.leave();
                 say!("room-left")
@@ -126,11 +131,19 @@ impl Route for Rooms {
 
     async fn edit(&self, destination: &str, _id: &str, piece: &Piece) -> Result<(), RouteError> {
         let (letter, Some(room)) = (Letter::from_json(&piece.text)?, self.at(destination)) else { return Ok(()) };
-        if room.answer.borrow().as_ref().is_some_and(|(awaited, _)| awaited == destination) {
+        let is_awaited = room.answer.borrow().as_ref().is_some_and(|(awaited, _)| awaited == destination);
+        let has_remarks = letter.notes.iter().any(|note| *note != say!("turn-stopped"));
+        let is_unspoken = has_remarks
+            || is_awaited
+                && (room.state.borrow().problem.is_some()
+                    || ["```", "://"].iter().any(|mark| letter.text.contains(mark)));
+        let is_final = letter.kind != Kind::Writing;
+        if is_awaited {
             room.answer.send_replace(Some((destination.to_owned(), Some(letter))));
-        } else if letter.kind != Kind::Writing && !letter.notes.is_empty() && letter.notes != [say!("turn-stopped")] {
-            // It has waited for an approval, or was cut off after its tools had done something.
-            return Err(RouteError::Refused(say!("room-moved-on")));
+        }
+        // The outbox then sends it to the asker's DMs.
+        if is_final && is_unspoken {
+            return Err(RouteError::Refused(say!("room-unspoken")));
         }
         Ok(())
     }

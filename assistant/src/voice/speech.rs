@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use matins_config::say;
-use matins_outbox::{Letter, Spoken};
+use matins_config::{language_tag, say};
+use matins_outbox::{Kind, Letter, Spoken};
 use matins_scheduler::{Outcome, Runner, Running};
 use matins_store::{Envelope, NewRun, Person, RunId, Speech};
 use matins_voice::{SPEAKING_RATE, VoiceMessage};
@@ -17,7 +17,6 @@ use tokio::task::spawn_blocking;
 
 use crate::voice::SCHEME;
 use crate::{Assistant, Caller, Response};
-use matins_outbox::Kind;
 
 const KIND: &str = "speech";
 const MOST_MINUTES: usize = 10;
@@ -65,6 +64,8 @@ impl Assistant {
 
     pub(crate) async fn speak_for(&self, caller: Caller, text: &str, language: Option<String>) -> Result<Response> {
         self.owner(caller)?;
+        let language =
+            language.map(|typed| language_tag(&typed).with_context(|| say!("profile-bad-language"))).transpose()?;
         let (message, is_cut) = self.speak(text, language.as_deref()).await?.with_context(|| say!("voice-no-words"))?;
         Ok(Response::Audio { ogg: message.ogg, gap: is_cut.then(|| say!("voice-cut", minutes = MOST_MINUTES)) })
     }

@@ -1,26 +1,25 @@
 //! What is said in a room becomes turns, and cuts short the answer that it speaks over.
 
-use super::SCHEME;
-use futures::FutureExt;
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::FutureExt;
 use matins_config::{Live, say};
 use matins_host::locked;
-use matins_outbox::Letter;
-use matins_store::{Attachment, Content, Heard, Millis, Person, PersonId, Provenance, RunId};
+use matins_outbox::Kind;
+use matins_store::{Attachment, Audience, Content, Heard, Millis, Person, PersonId, Provenance, RunId};
 use matins_voice::{Transcript, Utterance, after_wake_word, is_unfinished};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::SCHEME;
 use super::answering::{speak_answers, speakable};
 use super::room::Event;
 use super::speech::unspoken;
 use crate::{Assistant, Caller, Incoming, Room};
-use matins_outbox::Kind;
 
 /// For how much longer a sentence that sounds unfinished is waited for.
 const PAUSE: Duration = Duration::from_millis(700);
@@ -39,7 +38,10 @@ struct Talk<'a> {
     language: &'a Live<Option<String>>,
     /// Words that may be continued, and when they count as finished.
     pending: HashMap<PersonId, (Transcript, Instant)>,
-    turn: Option<RunId>,
+    /// Finished, and waiting for the answer to someone else. Each with those who heard it.
+    queued: std::collections::VecDeque<(PersonId, Transcript, Audience)>,
+    /// With its asker.
+    turn: Option<(RunId, PersonId)>,
     awake: Option<(PersonId, Instant)>,
 }
 
@@ -50,12 +52,13 @@ pub(super) async fn hold(
     host: Person,
     inbox: mpsc::UnboundedReceiver<Event>,
 ) {
-    let (language, mut state) = (Live::new(host.profile.language), room.watch());
+    let language = Live::new(host.profile.language);
     let mut talk = Talk {
         assistant: &assistant,
         room: &room,
         language: &language,
         pending: HashMap::new(),
+        queued: Default::default(),
         turn: None,
         awake: None,
     };
@@ -63,7 +66,7 @@ pub(super) async fn hold(
         () = talk.listen(inbox).boxed() => {}
         never = speak_answers(&assistant, &room, &language) => match never {},
         never = keep_loaded(&assistant, &room, &language) => match never {},
-        _ = state.wait_for(|state| state.has_left).map(drop) => {}
+
     }
     if let Err(error) = talk.interrupt().await.and(assistant.end_meeting(&room).await) {
         tracing::error!("a call could not be wound up: {error:#}");
@@ -86,11 +89,12 @@ fn unheard(error: &anyhow::Error) -> String {
 
 impl Talk<'_> {
     async fn listen(&mut self, mut inbox: mpsc::UnboundedReceiver<Event>) {
-        loop {
+        while !self.room.state.borrow().has_left {
             let done = match timeout(BETWEEN_LOOKS, inbox.recv()).await {
                 Ok(Some(Event::Said(utterance))) => self.hear(utterance).await,
                 Ok(Some(Event::Arrival)) => self.greet_arrival().await,
                 Ok(Some(Event::Announce(sentence))) => self.announce(&sentence).await,
+                Ok(Some(Event::Flush(done))) => self.note_the_rest(&mut inbox).await.map(|()| drop(done)),
                 Ok(None) => return,
                 Err(_) => Ok(()),
             };
@@ -109,6 +113,24 @@ impl Talk<'_> {
                 });
             }
         }
+        if let Err(error) = self.note_the_rest(&mut inbox).await {
+            tracing::error!("the end of a meeting was not noted: {error:#}");
+        }
+    }
+
+    /// What has been said, or is being said, belongs to the meeting that ends.
+    async fn note_the_rest(&mut self, inbox: &mut mpsc::UnboundedReceiver<Event>) -> Result<()> {
+        if locked(&self.room.meeting).is_none() {
+            return Ok(());
+        }
+        let waiting = std::iter::from_fn(|| inbox.try_recv().ok())
+            .filter_map(|event| if let Event::Said(it) = event { Some(it) } else { None });
+        let rest = Vec::from_iter(waiting.chain(locked(&self.room.floor).flush()));
+        for utterance in rest {
+            self.hear(utterance).await?;
+        }
+        self.pending.clear();
+        Ok(())
     }
 
     async fn hear(&mut self, Utterance { speaker, samples }: Utterance<PersonId>) -> Result<()> {
@@ -131,12 +153,17 @@ impl Talk<'_> {
     }
 
     async fn answer_finished(&mut self) -> Result<()> {
+        let readers = self.room.company.get().readers.clone();
         let speaking: Vec<_> = locked(&self.room.floor).speakers().collect();
         let finished = self.pending.extract_if(|person, (_, due)| *due <= Instant::now() && !speaking.contains(person));
         for (person, (mut heard, _)) in Vec::from_iter(finished) {
             let is_awake = self.awake.is_some_and(|(awake, until)| awake == person && Instant::now() < until);
             let called = self.room.wanted_word().map(|word| after_wake_word(&heard.text, &word));
-            self.interrupt_for(called != Some(None) || is_awake).await?;
+            // Talk among the others cuts short what is being said, but not what is still being thought about.
+            let is_asker = self.turn.is_none_or(|(_, asker)| asker == person) && (called != Some(None) || is_awake);
+            if is_asker || crate::admit::is_stop(&heard.text) || self.room.play(|playback| playback.waiting()) > 0 {
+                self.interrupt().await?;
+            }
             match called {
                 Some(None) if !is_awake => continue,
                 Some(words) => {
@@ -147,18 +174,17 @@ impl Talk<'_> {
                 None => {}
             }
             if !heard.text.is_empty() && !crate::admit::is_stop(&heard.text) {
-                self.ask(person, heard).await?;
+                self.queued.push_back((person, heard, readers.clone()));
             }
         }
-        Ok(())
+        let is_busy = self.room.state.borrow().is_thinking || self.room.play(|playback| playback.waiting()) > 0;
+        match if is_busy { None } else { self.queued.pop_front() } {
+            Some((person, heard, readers)) => self.interrupt().await.and(self.ask(person, heard, readers).await),
+            None => Ok(()),
+        }
     }
 
-    /// Talk among the others cuts short what is being said, but not what is still being thought about.
-    async fn interrupt_for(&mut self, is_addressed: bool) -> Result<()> {
-        if is_addressed || self.room.play(|playback| playback.waiting()) > 0 { self.interrupt().await } else { Ok(()) }
-    }
-
-    async fn ask(&mut self, person: PersonId, heard: Transcript) -> Result<()> {
+    async fn ask(&mut self, person: PersonId, heard: Transcript, readers: Audience) -> Result<()> {
         let (room, caller) = (self.room, Caller::Known(person));
         let conversation = format!("{SCHEME}:{}", room.channel);
         let destination = format!("{conversation}/{}", crate::turn::unique_id());
@@ -181,9 +207,9 @@ impl Talk<'_> {
             content: Content { text: heard.text, attachments: vec![spoken], ..Content::default() },
             unreadable: None,
             sent_at: Millis::now(),
-            provenance: Provenance::household(room.company.get().readers.clone()),
+            provenance: Provenance::household(readers),
         };
-        self.turn = self.assistant.receive(vec![incoming]).await?.pop();
+        self.turn = self.assistant.receive(vec![incoming]).await?.pop().map(|turn| (turn, person));
         Ok(())
     }
 
@@ -193,7 +219,7 @@ impl Talk<'_> {
         let letter = self.room.answer.send_replace(None).and_then(|(_, letter)| letter);
         let heard = self.room.play(matins_voice::Playback::cut);
         self.room.show(|state| state.is_thinking = false);
-        let Some(turn) = self.turn.take() else { return Ok(()) };
+        let Some((turn, _)) = self.turn.take() else { return Ok(()) };
         if letter.is_some_and(|letter| letter.kind != Kind::Writing && speakable(&letter).join(" ") == heard)
             || store.run(turn).await?.state == "parked"
         {
@@ -208,17 +234,19 @@ impl Talk<'_> {
         self.assistant.rewrite(&reply).await
     }
 
+    /// An answer that has no words yet is held against the new company when it is delivered.
     async fn greet_arrival(&mut self) -> Result<()> {
-        let notes_for = self.room.state.borrow().notes_for.clone();
-        match notes_for {
-            Some(name) => self.announce(&super::meeting::announcement(&name)).await,
-            None => self.interrupt_for(false).await,
+        self.pending.clear();
+        if self.room.answer.borrow().as_ref().is_some_and(|(_, letter)| letter.is_some()) {
+            self.interrupt().await?;
         }
+        let notes_for = self.room.state.borrow().notes_for.clone();
+        if let Some(name) = notes_for { self.announce(&super::meeting::announcement(&name)).await } else { Ok(()) }
     }
 
     async fn announce(&mut self, sentence: &str) -> Result<()> {
-        self.interrupt().await?;
-        self.room.answer.send_replace(Some((crate::turn::unique_id(), Some(Letter::new(Kind::Notice, sentence)))));
+        let samples = self.assistant.mouth.say(sentence, &self.assistant.mouth.language(None, sentence)).await?;
+        self.room.play(|playback| playback.announce(&samples));
         Ok(())
     }
 }

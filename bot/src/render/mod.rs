@@ -54,6 +54,12 @@ pub(crate) fn pieces(letter: &Letter) -> Vec<Piece> {
         .last_mut()
         .into_iter()
         .for_each(|last| (last.chart, last.file) = (letter.chart.clone(), letter.file.clone()));
+    // An edit cannot add a file to a draft, so it gets a message of its own.
+    pieces.extend(letter.picture.clone().map(|png| Piece {
+        text: say!("picture-caption"),
+        picture: Some(png),
+        ..Piece::default()
+    }));
     pieces
 }
 

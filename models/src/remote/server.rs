@@ -1,10 +1,11 @@
 //! Where a model's server is, which key it may be given, and how long it may stay silent.
 
+use matins_host::is_loopback;
 use std::time::Duration;
 
 use anyhow::Context;
 use matins_config::{ModelSettings, Secret, Secrets, say};
-use url::{Host, Url};
+use url::Url;
 
 use crate::provider::Terms;
 
@@ -113,15 +114,6 @@ fn is_variable_name(text: &str) -> bool {
     let lower = text.chars().any(|c| c.is_ascii_lowercase());
     // Keys that are made of a name's characters are long and of mixed case.
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && !(lower && text.len() >= 32)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }
 
 /// No hosted service speaks plain HTTP.

@@ -78,6 +78,7 @@ pub enum Task {
     News,
     SpeakFirst,
     CodeAudit,
+    Briefing,
 }
 
 #[derive(Clone, Debug)]

@@ -34,7 +34,8 @@ const SHIPPED: &[(&str, &str)] = &shipped!(
     "board-meeting",
     "news",
     "speak-first",
-    "code-audit"
+    "code-audit",
+    "morning-briefing"
 );
 
 type Zones = Vec<(PersonId, Option<String>)>;

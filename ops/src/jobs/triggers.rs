@@ -32,20 +32,31 @@ pub(super) fn unreachable(jobs: &BTreeMap<String, Arc<Job>>) -> Vec<(String, Str
 impl Ops {
     /// Gives the jobs that run on it. The text is theirs to read, as outside text.
     pub async fn emit(&self, event: &str, text: &str) -> Result<Vec<String>> {
+        self.emit_once(PersonId::OWNER, event, &crate::unique_key()[..8], text).await
+    }
+
+    /// The same for that person's jobs, except those that have had an event with this key.
+    pub async fn emit_once(&self, person: PersonId, event: &str, key: &str, text: &str) -> Result<Vec<String>> {
         ensure!(text.len() <= LONGEST_EVENT, say!("event-too-long", limit = LONGEST_EVENT / 1000));
-        let mut names = Vec::new();
-        for job in self
-            .roster
+        let (mut names, cause, _one_at_a_time) =
+            (Vec::new(), format!("event {event} {key}"), self.emitting.lock().await);
+        for job in self.listeners(person, event) {
+            if !self.store.has_slot(job.name(), &cause, Millis::default()).await? {
+                self.set_off(&job, cause.clone(), json!({ "event": text }), None).await?;
+                names.push(job.name().to_owned());
+            }
+        }
+        Ok(names)
+    }
+
+    pub fn listeners(&self, person: PersonId, event: &str) -> Vec<Arc<Job>> {
+        self.roster
             .jobs
             .get()
             .values()
-            .filter(|job| job.person == PersonId::OWNER && job.event.as_deref() == Some(event))
-        {
-            self.set_off(job, format!("event {event} {}", &crate::unique_key()[..8]), json!({ "event": text }), None)
-                .await?;
-            names.push(job.name().to_owned());
-        }
-        Ok(names)
+            .filter(|job| job.person == person && job.event.as_deref() == Some(event))
+            .cloned()
+            .collect()
     }
 
     /// Safe to repeat.

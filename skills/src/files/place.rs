@@ -27,7 +27,7 @@ pub(crate) struct Place {
 
 impl Kit {
     /// Each set of readers has its own, so that a file made in private is not found in a channel.
-    pub(crate) fn workspace(&self, readers: &Audience) -> std::io::Result<PathBuf> {
+    pub fn workspace(&self, readers: &Audience) -> std::io::Result<PathBuf> {
         let folder = self.config.get().home.workspaces().join(readers.name());
         std::fs::create_dir_all(&folder)?;
         folder.canonicalize()

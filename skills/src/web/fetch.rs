@@ -151,7 +151,7 @@ async fn follow(mut url: Url, config: &Config) -> Result<Response> {
 }
 
 /// With the ending that a file of its kind has.
-async fn body(mut response: Response) -> Result<(&'static str, Vec<u8>)> {
+async fn body(response: Response) -> Result<(&'static str, Vec<u8>)> {
     let declared =
         response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or("text/html").to_lowercase();
     let kinds = [
@@ -163,10 +163,7 @@ async fn body(mut response: Response) -> Result<(&'static str, Vec<u8>)> {
     ];
     let mut kinds = kinds.into_iter().chain(["text/", "json", "xml", "yaml", "javascript"].map(|text| (text, "txt")));
     let (_, kind) = kinds.find(|(mark, _)| declared.contains(mark)).context("It is neither a page nor a document.")?;
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.ok().context("The page broke off.")? {
-        bytes.extend_from_slice(&chunk);
-        ensure!(bytes.len() <= LARGEST_PAGE, "The page is larger than {} MB.", LARGEST_PAGE >> 20);
-    }
+    let bytes = matins_host::body_within(response, LARGEST_PAGE).await.ok().context("The page broke off.")?;
+    let bytes = bytes.with_context(|| format!("The page is larger than {} MB.", LARGEST_PAGE >> 20))?;
     Ok((kind, bytes))
 }

@@ -1,6 +1,7 @@
 //! Measures the built binary, as users reach it. The arguments choose sections; with none, all run.
 
 mod advice;
+mod agenda;
 mod data;
 mod dev;
 mod facts;
@@ -33,6 +34,7 @@ async fn main() {
         ("dev", Box::pin(dev::run())),
         ("speech", Box::pin(voice::transcription())),
         ("live", Box::pin(voice::live())),
+        ("agenda", Box::pin(agenda::run())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

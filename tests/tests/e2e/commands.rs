@@ -4,7 +4,7 @@ use matins_tests::discord::{Call, DM, Fault, GENERAL};
 use matins_tests::model::{self, Step};
 use matins_tests::{assert_has, assert_lacks, scenario};
 
-const COMMANDS: &str = "alert approve audit channel clear commitments dev doctor forget goal insights interview \
+const COMMANDS: &str = "agenda alert approve audit briefing channel clear commitments dev doctor forget goal insights interview \
     join leave lessons lockdown lounge me memory news people remember remind reports review-plan run \
     schedule search skill status stop tasks team today undo usage watch wiki";
 

@@ -1,14 +1,12 @@
 //! Live talk, through songbird and a voice server on loopback.
 
+use std::time::Duration;
 
-use std::time::{Duration};
-
-use matins_tests::{Scene, assert_has, assert_lacks, eventually, scenario};
 use matins_tests::discord::{DM, FAMILY, GUEST, LOUNGE, OWNER, VoiceChannel};
-use matins_tests::model::{Step};
-use serde_json::{json};
-use tokio::time::{timeout};
-
+use matins_tests::model::Step;
+use matins_tests::{Scene, assert_has, assert_lacks, eventually, scenario};
+use serde_json::json;
+use tokio::time::timeout;
 
 const STORY: &str = "The first ship sailed north in the spring. It carried wool and salt and forty sailors. \
     The second ship waited in the harbour for many weeks. The third one was never built. The last word is pineapple.";
@@ -50,12 +48,12 @@ async fn it_answers_aloud_stops_when_spoken_over_and_leaves_an_empty_channel() {
     scenario(async |s| {
         let channel = call(s, &[]).await;
         s.model.always(|_| Step::says(STORY));
-        
+
         assert_has(&asks(s, &channel, OWNER, "Tell me a story about some sailing.", "story").await, "read aloud");
         channel.plays(std::time::Instant::now(), 3000).await;
         s.model.always(|_| Step::says("It will be sunny all day."));
         asks(s, &channel, OWNER, "What about the weather tomorrow?", "weather").await;
-let ended = std::time::Instant::now();
+        let ended = std::time::Instant::now();
         channel.plays(ended, 600).await;
         let prompt = s.model.last_prompt().turns.iter().map(|turn| turn.text.clone()).collect::<String>();
         ["The first ship sailed north", "Interrupted"].iter().for_each(|part| assert_has(&prompt, part));
@@ -132,8 +130,11 @@ async fn meeting_notes_are_announced_kept_and_handed_to_the_record_team() {
         s.model.always(|_| Step::says("The minutes are done."));
         s.owner.runs(LOUNGE, "join", &[("notes", "true")]).await;
         s.discord.ends_with(LOUNGE, "taking notes of this call").await;
-        repeats(s, &channel, FAMILY, "We will paint the kitchen yellow in the summer.", async || s.search("kitchen yellow").await.contains("the kitchen")).await;
-assert_eq!(s.model.call_count(), 0);
+        repeats(s, &channel, FAMILY, "We will paint the kitchen yellow in the summer.", async || {
+            s.search("kitchen yellow").await.contains("the kitchen")
+        })
+        .await;
+        assert_eq!(s.model.call_count(), 0);
         s.owner.runs(LOUNGE, "leave", &[]).await;
         s.discord.ends_with(DM, "The minutes are done.").await;
         assert_has(&s.model.prompts()[0].text(), "the kitchen");

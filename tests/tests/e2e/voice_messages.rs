@@ -185,13 +185,27 @@ async fn a_speech_server_is_asked_sentence_by_sentence_and_its_failure_is_told()
         ));
         assert_one_sentence(&s.run(&["speak", "Hello."]).await.failed(), &["speech server", "404"]);
         site.file("/v1/audio/speech", "audio/wav", &s.ffmpeg("-f lavfi -i sine -ar 24000 -t 1 tone.wav"));
-        assert!(s.spoken("Ask Dr. Lee first. Then `rm` it.").await.starts_with(b"OggS"));
+        assert!(s.spoken("Ask Dr. Lee first. Then `rm -rf` it.").await.starts_with(b"OggS"));
         let requests = site.requests();
         assert_eq!(requests.len(), 3);
         ["Bearer speech-key-1234", "\"Ask Dr. Lee first.\"", "alto"]
             .iter()
             .for_each(|part| assert_has(&requests[1], part));
         assert_has(&requests[2], "\"Then it.\"");
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn repeated_words_and_joined_recordings_lose_nothing() {
+    scenario(async |s| {
+s.give_voice();
+let first = s.spoken("Turn off the kitchen light. Turn off the kitchen light. Turn off the kitchen light. Then lock the door.").await;
+assert_has(&s.transcript(&first).await, "lock the door");
+let second = s.ffmpeg("-i spoken.ogg -serial_offset 5 -ss 0 -t 2 -c:a libopus second.ogg");
+assert_has(&s.transcript(&[second, first.clone()].concat()).await, "lock the door");
+s.write("cut.ogg", &first[..first.len() * 6 / 10]);
+assert_has(&s.run(&["transcribe", "cut.ogg"]).await.stderr, "damaged");
     })
     .await;
 }

@@ -47,6 +47,15 @@ impl<S: Copy + Eq + Hash> Floor<S> {
         self.0.iter_mut().filter_map(hear).collect()
     }
 
+    /// Takes what is being said as finished.
+    pub fn flush(&mut self) -> Vec<Utterance<S>> {
+        self.0
+            .drain()
+            .filter(|(_, line)| line.is_speaking)
+            .map(|(speaker, line)| Utterance { speaker, samples: line.samples })
+            .collect()
+    }
+
     pub fn speakers(&self) -> impl Iterator<Item = S> {
         self.0.iter().filter(|(_, line)| line.is_speaking).map(|(speaker, _)| *speaker)
     }

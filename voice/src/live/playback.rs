@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::f32::consts::{PI, TAU};
+use std::mem::take;
 
 use crate::SPEAKING_RATE;
 use crate::audio::as_float;
@@ -17,8 +18,8 @@ pub struct Playback {
     played: usize,
     /// The sentences that were played to their end.
     heard: Vec<String>,
-    /// The samples of the cue that are still to be played.
-    cue: usize,
+    /// A cue or an announcement. It goes first, and nobody can interrupt it.
+    signal: VecDeque<f32>,
     /// Someone else has the floor.
     pub is_held: bool,
 }
@@ -30,7 +31,14 @@ impl Playback {
 
     /// A short tone, which says that someone has been heard.
     pub fn cue(&mut self) {
-        self.cue = CUE;
+        let sample = |at: usize| {
+            0.15 * (PI * at as f32 / CUE as f32).sin() * (TAU * CUE_HERTZ * at as f32 / SPEAKING_RATE as f32).sin()
+        };
+        self.signal.extend((0..CUE).map(sample));
+    }
+
+    pub fn announce(&mut self, samples: &[i16]) {
+        self.signal.extend(samples.iter().map(as_float));
     }
 
     /// How many sentences are still to be played.
@@ -39,7 +47,7 @@ impl Playback {
     }
 
     pub fn is_sounding(&self) -> bool {
-        self.cue > 0 || !self.is_held && !self.sentences.is_empty()
+        !self.signal.is_empty() || !self.is_held && !self.sentences.is_empty()
     }
 
     pub fn fill(&mut self, frame: &mut [f32]) {
@@ -48,8 +56,7 @@ impl Playback {
 
     /// Drops what is still to be played. Gives what was heard since the last time, to the nearest word.
     pub fn cut(&mut self) -> String {
-        let Self { sentences, played, mut heard, .. } =
-            std::mem::replace(self, Self { cue: self.cue, is_held: self.is_held, ..Self::default() });
+        let (sentences, played, mut heard) = (take(&mut self.sentences), take(&mut self.played), take(&mut self.heard));
         if let Some((sentence, samples)) = sentences.front() {
             let words: Vec<_> = sentence.split_whitespace().collect();
             heard.push(words[..words.len() * played / samples.len().max(1)].join(" "));
@@ -58,10 +65,8 @@ impl Playback {
     }
 
     fn next_sample(&mut self) -> Option<f32> {
-        if let Some(left) = self.cue.checked_sub(1) {
-            self.cue = left;
-            let swell = (PI * left as f32 / CUE as f32).sin();
-            return Some(0.15 * swell * (TAU * CUE_HERTZ * left as f32 / SPEAKING_RATE as f32).sin());
+        if let Some(sample) = self.signal.pop_front() {
+            return Some(sample);
         }
         let (_, samples) = self.sentences.front().filter(|_| !self.is_held)?;
         let sample = samples.get(self.played).map(as_float);

@@ -1,0 +1,14 @@
+//! Calendars: CalDAV, feeds and files.
+
+mod agenda;
+mod change;
+mod copy;
+mod dav;
+mod item;
+mod occurrences;
+mod tools;
+mod zones;
+
+pub use agenda::{Agenda, moment};
+pub use occurrences::Event;
+pub(crate) use tools::Tools;

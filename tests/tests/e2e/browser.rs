@@ -1,0 +1,88 @@
+//! A real Chromium on local pages.
+
+use matins_tests::discord::DM;
+use matins_tests::{Scene, Site, assert_has, eventually, optional_program, scenario};
+use serde_json::json;
+
+async fn allowed_site(s: &Scene, more: &str) -> Option<Site> {
+    let (program, site) = (optional_program("chromium")?, Site::start().await);
+    s.add_settings(&format!("[browser]\nprogram = {program:?}\norigins = ['{}']\n{more}", site.origin));
+    Some(site)
+}
+
+fn element(outline: &str, name: &str) -> u64 {
+    outline.lines().find(|line| line.starts_with('[') && line.contains(name)).unwrap_or_else(|| panic!("{outline}"))
+        [1..]
+        .split(']')
+        .next()
+        .unwrap()
+        .parse()
+        .unwrap()
+}
+
+#[tokio::test]
+async fn a_page_is_read_and_filled_in_and_submitting_asks_first() {
+    scenario(async |s| {
+let Some(site) = allowed_site(s, "").await else { return };
+let form = site.page("/", "text/html", "<title>Order</title><h1>Bakery</h1><form method=post action=/done><label>Loaves <input name=n></label>\
+    <button>Order now</button></form><button onclick=\"fetch('/quick', {method: 'POST', body: 'x'})\">Quick buy</button>");
+site.page("/done", "text/html", "<p>Thank you</p>");
+s.serve().await;
+let outline = s.call("browser_open", json!({ "url": form })).await;
+assert_has(&outline, "heading: Bakery");
+assert_has(&s.call("browser_type", json!({ "element": element(&outline, "Loaves"), "text": "3" })).await, "= \"3\"");
+assert_has(&s.call("browser_click", json!({ "element": element(&outline, "Quick buy") })).await, "held back");
+let (id, preview) = s.request("browser_click", json!({ "element": element(&outline, "Order now") })).await;
+assert_has(&preview, "n: 3");
+assert!(site.requests().iter().all(|it| !it.starts_with("/done") && !it.starts_with("/quick")));
+assert_has(&s.decide(&id, "approve").await, "Thank you");
+site.receives("n=3").await;
+
+s.model.calls("browser_screenshot", json!({}));
+s.converse(&s.owner, DM, "Show me").await;
+let shown = s.discord.settles(DM, "a picture", |all| all.iter().any(|it| !it.files.is_empty())).await;
+assert!(shown.last().unwrap().files[0].1.starts_with(b"\x89PNG"));
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn no_request_of_a_page_reaches_an_origin_that_is_not_allowed() {
+    scenario(async |s| {
+let Some(site) = allowed_site(s, "").await else { return };
+let other = Site::start().await;
+let page = "<img src=OTHER/i><iframe src=OTHER/f></iframe><link rel=prefetch href=OTHER/p><a href=OTHER/a>Away</a><script>fetch('OTHER/x');\
+    navigator.sendBeacon('OTHER/b'); new WebSocket('OTHER/w'.replace('http', 'ws')); new Worker('/worker.js')</script>";
+site.page("/worker.js", "text/javascript", &format!("fetch('{}/k').finally(() => fetch('/tried'))", other.origin));
+s.serve().await;
+let outline = s.call("browser_open", json!({ "url": site.page("/", "text/html", &page.replace("OTHER", &other.origin)) })).await;
+site.receives("/tried").await;
+assert_has(&s.call("browser_click", json!({ "element": element(&outline, "Away") })).await, "not allowed");
+assert_has(&s.call("browser_open", json!({ "url": site.redirect("/go", &other.origin) })).await, "not allowed");
+for url in [other.origin.as_str(), "file:///etc/hostname"] {
+    assert_has(&s.call("browser_open", json!({ "url": url })).await, "Refused");
+}
+assert_eq!(other.requests(), [""; 0]);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_human_check_waits_for_the_owner_and_an_idle_browser_closes_with_its_cookies_kept() {
+    scenario(async |s| {
+        let Some(site) = allowed_site(s, "idle = 2").await else { return };
+        let url = json!({ "url": site.page("/", "text/html", "<p>Please verify you are human</p>") });
+        s.serve().await;
+        assert_has(&s.call("browser_open", url.clone()).await, "human");
+        let (id, question) = s.request("browser_open", url.clone()).await;
+        assert_has(&question, "matins browser");
+        let lock = s.home().join("browser/SingletonLock");
+        eventually("the profile to be free", async || !lock.is_symlink()).await;
+        site.page("/", "text/html", "<p>Welcome</p><script>document.cookie = 'who=olive; max-age=999'</script>");
+        assert_has(&s.decide(&id, "approve").await, "Welcome");
+        eventually("the browser to close", async || !lock.is_symlink()).await;
+        s.call("browser_open", json!({ "url": site.page("/again", "text/html", "<p>Again</p>") })).await;
+        assert_has(&site.receives("/again").await, "who=olive");
+    })
+    .await;
+}
