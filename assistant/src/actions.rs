@@ -70,7 +70,8 @@ impl Assistant {
             return Ok(Report::saying(say!("lockdown-off")));
         }
         self.withdraw_approvals(None).await?;
-        let mut report = Report::saying(say!("lockdown-on"));
+        self.ops.errands.close_browser();
+let mut report = Report::saying(say!("lockdown-on"));
         report.offer(say!("button-lift"), Command::Lockdown(false));
         Ok(report)
     }

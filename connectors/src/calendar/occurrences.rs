@@ -3,6 +3,8 @@
 //! calcard expands each rule on the wall clock. Zones and exceptions are applied here, because its own expansion takes
 //! UNTIL for local time, loses times at a change of the clock, and matches moved events by SEQUENCE.
 
+use calcard::common::IanaParse;
+use calcard::icalendar::{ICalendarDay, ICalendarRecurrenceRule, ICalendarWeekday};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -127,14 +129,19 @@ fn expanded(rule: &str, start: &Stamp, clocks: &Range<i64>, zone: &TimeZone) -> 
         }
         until => until.map_or(i64::MAX, |until| until.clock),
     };
+    complete(rule, start)?;
+    // calcard counts BYSETPOS from the start of the series instead of the start of its week.
+    let counts_in_week = rule.freq == ICalendarFrequency::Weekly && !rule.bysetpos.is_empty();
     // A series that began years ago is taken up a whole number of its rounds later.
     let unit = match rule.freq {
         ICalendarFrequency::Monthly | ICalendarFrequency::Yearly => None,
         ICalendarFrequency::Weekly => Some(7 * DAY),
         _ => Some(DAY),
     };
-    let round = unit.filter(|_| rule.count.is_none()).map(|unit| unit * i64::from(rule.interval.unwrap_or(1).max(1)));
-    let first = start.clock + round.map_or(0, |round| ((clocks.start - start.clock) / round - 1).max(0) * round);
+    let round = unit.map_or(0, |unit| unit * i64::from(rule.interval.unwrap_or(1).max(1)));
+    let skipped = if round > 0 && rule.count.is_none() { ((clocks.start - start.clock) / round - 1).max(0) } else { 0 };
+    let first = start.clock + (skipped - i64::from(counts_in_week)) * round;
+    let count = rule.count.take_if(|_| counts_in_week).map_or(usize::MAX, |count| count as usize);
     if until < clocks.start.max(first) {
         return Some(Vec::from_iter((until < start.clock).then_some(start.clock)));
     }
@@ -142,10 +149,21 @@ fn expanded(rule: &str, start: &Stamp, clocks: &Range<i64>, zone: &TimeZone) -> 
     rule.until = Some(floating(until.min(clocks.end)));
     event.add_property(Property::Dtstart, ICalendarValue::PartialDateTime(Box::new(floating(first))));
     let expansion = calendar.expand_dates(Tz::Floating, MOST_OCCURRENCES);
-    expansion
-        .errors
-        .is_empty()
-        .then(|| expansion.events.iter().map(|it| it.start.naive_local().and_utc().timestamp()).collect())
+    let clocks = expansion.events.iter().map(|it| it.start.naive_local().and_utc().timestamp());
+    expansion.errors.is_empty().then(|| clocks.filter(|clock| *clock >= start.clock).take(count).collect())
+}
+
+/// What a rule leaves out is taken from its start, and a series of days has no times (RFC 5545, 3.3.10).
+fn complete(rule: &mut ICalendarRecurrenceRule, start: &Stamp) -> Option<()> {
+    let day = Timestamp::from_second(start.clock).ok()?.to_zoned(TimeZone::UTC);
+    if start.is_date {
+        (rule.byhour, rule.byminute, rule.bysecond) = Default::default();
+    }
+    if !rule.byweekno.is_empty() && rule.byday.is_empty() && rule.bymonthday.is_empty() && rule.byyearday.is_empty() {
+        let weekday = ICalendarWeekday::parse(day.strftime("%a").to_string().as_bytes().get(..2)?)?;
+        rule.byday.push(ICalendarDay { ordwk: None, weekday });
+    }
+    Some(())
 }
 
 impl Event {

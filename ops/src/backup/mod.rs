@@ -202,8 +202,8 @@ impl Ops {
 
 /// They are backed up only under encryption.
 fn secret_files(config: &Config) -> Vec<&'static str> {
-    let holds_keys = std::fs::read_to_string(config.home.mcp()).is_ok_and(|text| config.secrets.is_in(&text));
-    [Some(".env"), holds_keys.then_some("mcp.json")].into_iter().flatten().collect()
+    let holds_keys = |name: &&str| std::fs::read_to_string(config.home.path().join(name)).is_ok_and(|text| config.secrets.is_in(&text));
+    [".env"].into_iter().chain(["mcp.json", "matins.toml"].into_iter().filter(holds_keys)).collect()
 }
 
 async fn checksum(path: &Path) -> Result<u32> {

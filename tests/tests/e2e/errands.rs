@@ -42,7 +42,8 @@ async fn a_service_is_off_until_it_is_set_up_and_rests_after_three_failures() {
             assert_has(&s.call("weather", json!({})).await, expected);
         }
         assert_eq!(site.requests().len(), before + 3);
-        assert_has(&s.run(&["doctor"]).await.failed(), "weather");
+        s.model.says("OK");
+assert_has(&s.run(&["doctor"]).await.failed(), "weather");
     })
     .await;
 }

@@ -28,6 +28,7 @@ assert_eq!(s.run(&["briefing", "--json"]).await.json()["mail"], json!(["Jörg: B
 s.call("mail_sort", json!({ "id": id, "flag": true, "folder": "Archive" })).await;
 let flags: Vec<_> = office.messages().iter().map(|(path, _)| (path.contains("Archive"), path.split_once(":2,").map_or("", |it| it.1).to_owned())).collect();
 assert!(flags.contains(&(true, "F".to_owned())) && flags.contains(&(false, String::new())), "{flags:?}");
+s.model.says("OK");
 assert_has(&s.run(&["doctor"]).await.stdout, "olive@example.org has one unread");
     })
     .await;
