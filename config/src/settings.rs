@@ -22,6 +22,9 @@ pub struct Settings {
     pub timezone: TimeZone,
     #[serde(default = "system_language", deserialize_with = "language")]
     pub language: LanguageIdentifier,
+    /// A feed of releases, which is checked for a newer one. Without it, nothing is checked.
+    #[serde(default, deserialize_with = "web_address")]
+    pub releases: Option<Url>,
     /// Tried in order. Empty means: choose one from what the machine offers.
     #[serde(default)]
     pub models: Vec<ModelSettings>,
@@ -173,8 +176,16 @@ impl Default for MemorySettings {
 }
 
 impl Settings {
+    pub fn parse(text: &str) -> anyhow::Result<Self> {
+        Ok(toml::from_str(text)?)
+    }
+
+    /// The fixed wording follows the language that the file states, and not the system's.
     pub(crate) fn load(path: &Path) -> anyhow::Result<Self> {
-        toml::from_str(&read_if_present(path)?.unwrap_or_default()).with_context(|| path.display().to_string())
+        let text = read_if_present(path)?.unwrap_or_default();
+        let settings = Self::parse(&text).with_context(|| path.display().to_string())?;
+        crate::wording::choose(text.parse::<toml::Table>()?.get("language").and_then(toml::Value::as_str));
+        Ok(settings)
     }
 }
 
