@@ -1,41 +1,50 @@
 //! Every fixed sentence that a person reads, from the Fluent files in `locales/`.
 
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use fluent_bundle::concurrent::FluentBundle;
 use fluent_bundle::{FluentArgs, FluentResource, FluentValue};
 use unic_langid::LanguageIdentifier;
 
-const ENGLISH: &[&str] = &[
-    include_str!("../locales/en/errands.ftl"),
-    include_str!("../locales/en/voice.ftl"),
-    include_str!("../locales/en/dev.ftl"),
-    include_str!("../locales/en/insights.ftl"),
-    include_str!("../locales/en/teams.ftl"),
-    include_str!("../locales/en/upkeep.ftl"),
-    include_str!("../locales/en/watching.ftl"),
-    include_str!("../locales/en/jobs.ftl"),
-    include_str!("../locales/en/alerts.ftl"),
-    include_str!("../locales/en/assistant.ftl"),
-    include_str!("../locales/en/discord.ftl"),
-    include_str!("../locales/en/facts.ftl"),
-    include_str!("../locales/en/models.ftl"),
-    include_str!("../locales/en/people.ftl"),
-    include_str!("../locales/en/reading.ftl"),
-    include_str!("../locales/en/terminal.ftl"),
-    include_str!("../locales/en/tools.ftl"),
-];
+type Bundle = FluentBundle<FluentResource>;
 
-static BUNDLE: LazyLock<FluentBundle<FluentResource>> = LazyLock::new(|| {
-    let mut bundle = FluentBundle::new_concurrent(vec![english()]);
+macro_rules! bundles {
+    ($($file:literal)*) => {
+        static ENGLISH: LazyLock<Bundle> =
+            LazyLock::new(|| bundle(english(), &[$(include_str!(concat!("../locales/en/", $file, ".ftl"))),*]));
+        static KOREAN: LazyLock<Bundle> =
+            LazyLock::new(|| bundle(korean(), &[$(include_str!(concat!("../locales/ko/", $file, ".ftl"))),*]));
+    };
+}
+
+bundles! {
+    "alerts" "assistant" "console" "dev" "discord" "errands" "facts" "import" "insights" "jobs" "models"
+    "people" "reading" "setup" "teams" "terminal" "tools" "upgrade" "upkeep" "voice" "watching"
+}
+
+static IN_KOREAN: AtomicBool = AtomicBool::new(false);
+
+fn bundle(language: LanguageIdentifier, files: &[&str]) -> Bundle {
+    let mut bundle = Bundle::new_concurrent(vec![language]);
     // Direction marks would end up in copied commands and paths.
     bundle.set_use_isolating(false);
-    for &file in ENGLISH {
+    for &file in files {
         let resource = FluentResource::try_new(file.to_owned()).expect("the shipped wording parses");
         bundle.add_resource(resource).expect("the shipped wording has unique keys");
     }
     bundle
-});
+}
+
+/// Sets the language of every later sentence in this process. A language without wording gives English.
+pub(crate) fn choose(language: Option<&str>) {
+    let tag = language.and_then(|tag| tag.parse::<LanguageIdentifier>().ok());
+    IN_KOREAN.store(tag.is_some_and(|tag| tag.language == korean().language), Ordering::Relaxed);
+}
+
+fn korean() -> LanguageIdentifier {
+    "ko".parse().expect("a language tag")
+}
 
 pub(crate) fn english() -> LanguageIdentifier {
     "en".parse().expect("a language tag")
@@ -51,10 +60,11 @@ macro_rules! say {
 
 #[doc(hidden)]
 pub fn sentence(key: &str, values: &[(&str, String)]) -> String {
-    let Some(pattern) = BUNDLE.get_message(key).and_then(|message| message.value()) else { return key.to_owned() };
+    let bundle = if IN_KOREAN.load(Ordering::Relaxed) && KOREAN.has_message(key) { &KOREAN } else { &ENGLISH };
+    let Some(pattern) = bundle.get_message(key).and_then(|message| message.value()) else { return key.to_owned() };
     let arguments: FluentArgs<'_> = values
         .iter()
         .map(|(name, value)| (*name, if *name == "count" { FluentValue::try_number(value) } else { value.into() }))
         .collect();
-    BUNDLE.format_pattern(pattern, Some(&arguments), &mut Vec::new()).into_owned()
+    bundle.format_pattern(pattern, Some(&arguments), &mut Vec::new()).into_owned()
 }

@@ -1,0 +1,1 @@
+### Translated from English by a language model, and not reviewed by a native speaker.
