@@ -1,4 +1,4 @@
-# Shared by scripts/run, scripts/test and .ci/run: installs what a build needs, and builds.
+# Shared by the other scripts and .ci/run: installs what a build needs, and builds.
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -125,9 +125,10 @@ fetch_ntfy() {
     fi
 }
 
-# MCP's reference servers and client, and Claude Code, in a folder of their own.
+# jq; and MCP's reference servers and client, and Claude Code, in a folder of their own.
 fetch_test_programs() {
     local folder=$CARGO_TARGET_DIR/npm
+    has jq || set_up jq
     has npm || if [[ $OSTYPE == darwin* ]]; then set_up node; else set_up nodejs npm; fi
     mkdir -p "$folder"
     cp "$root"/tests/npm/* "$folder"
