@@ -22,6 +22,7 @@ pub struct Session {
 
 impl Session {
     pub fn new(home: Home) -> Self {
+        matins_config::wording::follow_settings(&home);
         Self { home, holder: Mutex::default(), holding: Default::default() }
     }
 

@@ -42,6 +42,11 @@ pub(crate) fn choose(language: Option<&str>) {
     IN_KOREAN.store(tag.is_some_and(|tag| tag.language == korean().language), Ordering::Relaxed);
 }
 
+/// For a process that has no other use for the settings. A mistake in them is for their user to report.
+pub fn follow_settings(home: &crate::Home) {
+    let _ = crate::Settings::load(&home.settings());
+}
+
 fn korean() -> LanguageIdentifier {
     "ko".parse().expect("a language tag")
 }

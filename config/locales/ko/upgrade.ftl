@@ -1,1 +1,29 @@
 ### Translated from English by a language model, and not reviewed by a native speaker.
+
+upgrade-no-checksum = 아카이브 옆에 체크섬 파일({ $path })이 있어야 해요
+upgrade-bad-checksum = { $path } 파일이 체크섬과 맞지 않아서 아무것도 바꾸지 않았어요. 둘 다 다시 내려받아 주세요.
+upgrade-no-release = { $path } 파일은 Matins의 릴리스가 아니에요
+upgrade-unwritable = { $path }에 쓰지 못했어요
+upgrade-does-not-run = 새 프로그램이 이 컴퓨터에서 실행되지 않아서 아무것도 바꾸지 않았어요
+upgrade-under-way = 다른 업그레이드가 진행 중이에요.
+upgrade-prompt-open = Matins가 채팅 프롬프트에서 실행 중이에요. 프롬프트를 닫고 다시 시도해 주세요.
+upgrade-busy = 다른 matins 명령이 아직 데이터 폴더를 쓰고 있어요. 끝난 뒤에 다시 시도해 주세요.
+upgrade-begins = Matins { $version } 버전을 설치하고 있어요. Ctrl-C를 눌러도 끝까지 진행돼요.
+upgrade-done = Matins { $version } 버전을 설치했고 정상이에요. 이전 데이터는 { $path }에 있고, `matins upgrade --undo`로 되돌릴 수 있어요.
+upgrade-failed = Matins { $version } 버전이 정상적으로 시작되지 않았어요: { $cause }
+upgrade-too-slow = { $length } 동안 기다렸지만 준비되지 않았어요
+upgrade-lacks-worker = 실행 중인 Matins가 없어요
+upgrade-lacks-discord = Discord에 연결되지 않았어요
+upgrade-other-program = 다른 위치의 matins가 실행 중이에요. 그 프로그램으로 업그레이드해 주세요.
+upgrade-undone = Matins { $version } 버전으로 되돌렸어요.
+upgrade-data-rewound = 데이터는 업그레이드 전과 같아요.
+upgrade-data-kept = 지금의 데이터를 그대로 쓸 수 있어서 모두 남겨 뒀어요.
+upgrade-no-snapshot = 이 버전은 데이터베이스를 쓸 수 없고, 업그레이드 전의 스냅숏도 없어요
+upgrade-stuck = 되돌리지 못했어요. 원인을 해결한 뒤 `{ $path } upgrade --undo` 명령을 실행해 주세요
+upgrade-not-serving = 하지만 이전처럼 실행되고 있지는 않아요
+upgrade-nothing-to-undo = { $path }에 이전 버전이 없어요.
+upgrade-undo-first = 마지막 업그레이드 전의 사본이에요. --undo와 함께만 써 주세요.
+release-out = Matins { $version } 버전이 나왔어요
+release-how = 지금은 { $version } 버전이에요. 아카이브와 체크섬을 내려받은 뒤 `matins upgrade ARCHIVE`를 실행해 주세요.
+release-unknown = 최신 릴리스를 확인하지 못했어요: { $cause }
+release-unreadable = 응답에 릴리스 정보가 없어요

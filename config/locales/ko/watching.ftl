@@ -1,1 +1,53 @@
 ### Translated from English by a language model, and not reviewed by a native speaker.
+
+rule-line = { $subject }, "{ $pattern }" 발생 시: 성공 { $successes }번, 실패 { $failures }번, 신뢰도 { $percent }%
+rules-none = 장애 규칙이 없어요.
+rules-dropped = { $name }의 학습된 규칙을 지웠고, 나머지 규칙은 기록을 초기화했어요.
+diagnosis-needless = { $name }에는 장애가 없어요.
+diagnosis-done = 모델의 제안이 결정을 기다려요. `matins approvals`나 /approve 명령으로 확인해 주세요.
+diagnosis-none = 모델이 제안한 복구 방법이 없어요. { $cause }
+remedy-learned = { $name } 복구에 성공했어요. 이제 이 장애에 대한 규칙으로 써요.
+remedy-useless = { $name } 복구에 실패해서 규칙으로 삼지 않아요.
+watch-bad-percent = 1에서 100 사이의 백분율을 적어 주세요
+watch-one-target = 감시에는 http, tcp, process, unit, user_unit, container, command, disk, memory, certificate, file 중 하나만 있어야 해요.
+watch-bad-tcp = tcp는 host:port 형식으로 적어 주세요.
+watch-no-age = 파일이 얼마나 오래돼도 되는지 age = "26h"처럼 적어 주세요.
+watch-bad-restart = 복구 방법 "restart"는 unit이나 container에만 쓸 수 있어요. 명령을 적어 주세요.
+watch-bad-path = { $path } 경로는 / 또는 ~/로 시작해야 해요.
+probe-silent = { $time } 안에 응답이 없어요
+probe-open = 연결을 받고 있어요
+probe-runs = 실행 중이에요
+probe-no-process = 그런 프로세스는 실행 중이 아니에요
+probe-full = { $percent }% 사용 중이고 { $free } 남았어요
+probe-expires = { $date }까지 유효해요
+probe-age = { $age } 전에 마지막으로 바뀌었어요
+probe-lacks = 페이지에 "{ $text }" 문구가 없어요
+probe-succeeded = 성공했어요
+probe-no-certificate = 인증서가 들어 있지 않아요
+watch-repairing = 복구 명령을 실행하고 있어요.
+watch-down = { $name } 장애 발생
+button-restart = { $name } 재시작
+button-logs = 로그 보기
+button-maintenance = 그대로 두기
+watch-given-up = { $count }번 복구를 시도했지만 { $name } 장애가 계속돼요
+watch-unknown = { $name } 서비스는 감시하고 있지 않아요. 감시 중인 서비스: { $names }.
+watch-is-well = 정상
+watch-is-failing = 장애
+watch-in-maintenance = 점검 중
+incident-open = { $headline }, { $length } 동안 계속되는 중
+watches-none = 감시 중인 것이 없어요. 시작하는 방법은 `matins watch add --help`에 있어요.
+watch-added = { $name } 감시를 시작했어요.
+maintenance-over = { $name } 감시를 다시 시작했어요.
+maintenance-open = 재개하실 때까지 { $name } 서비스는 그대로 둘게요.
+maintenance-timed = { $length } 동안 { $name } 서비스는 그대로 둘게요.
+watch-no-remedy = { $name }에는 복구 명령이 없어서 재시작하는 방법을 몰라요.
+watch-restarted = { $name } 서비스를 재시작했고, 지금은 정상이에요.
+watch-not-restarted = 재시작한 뒤에도 { $name } 장애가 계속돼요.
+watch-no-log = { $name }의 로그가 없어요. 그 파일에 log = "…"로 지정할 수 있어요.
+remedy-cause = 모델이 { $name }의 로그를 읽고 원인을 이렇게 추정했어요:
+remedy-proposed = 컴퓨터에서 다음을 직접 실행하자고 제안해요:
+remedy-rule = 효과가 있으면 앞으로 장애에 다음 내용이 나올 때마다 묻지 않고 실행해요:
+remedy-cut-off = 복구 명령이 중간에 끊겼어요. 실행됐는지 알 수 없고, 규칙으로 삼지 않아요.
+worker-restarted = Matins가 스스로 재시작했어요
+forget-records = 리마인더, 약속, 배운 점, 보고서, 작업 결과: { $count }개
+forget-backups = 다음 백업에는 아직 남아 있고, 복원하면 다시 삭제돼요: { $backups }
