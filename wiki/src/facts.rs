@@ -69,7 +69,7 @@ impl Wiki {
         desk.save(facts).await.map(drop)
     }
 
-    pub(crate) fn check(&self, text: &str) -> Result<()> {
+    pub fn check(&self, text: &str) -> Result<()> {
         ensure!(!text.trim().is_empty(), say!("remember-empty"));
         ensure!(text.chars().count() <= LONGEST_FACT, say!("remember-too-long", limit = LONGEST_FACT));
         ensure!(!holds_secret(text, &self.config.get().secrets), say!("remember-secret"));
