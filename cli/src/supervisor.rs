@@ -2,6 +2,8 @@
 
 use std::io::IsTerminal;
 use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
 
@@ -20,6 +22,7 @@ use tokio::process::{Child, Command};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::backoff::Starts;
+use crate::upgrade::phase::{BETWEEN_LOOKS, Phase};
 use crate::worker::{BETWEEN_BEATS, Beat};
 
 /// They are counted rather than timed, so that a suspend is no hang.
@@ -43,13 +46,15 @@ struct Supervisor {
     config: Option<Config>,
     starts: Starts,
     was_silent: bool,
+    /// Where an upgrade has put the program that workers are started from.
+    upgraded: Option<PathBuf>,
 }
 
 pub async fn supervise(home: Home) -> Result<ExitCode> {
     let _alone = crate::holder::try_lock(&home.supervisor_lock())?.with_context(|| say!("already-serving"))?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let (mut supervisor, mut worker) =
-        (Supervisor { starts: Starts::load(&home), home, config: None, was_silent: false }, None);
+        (Supervisor { starts: Starts::load(&home), home, config: None, was_silent: false, upgraded: None }, None);
     let _ = sd_notify::notify(&[NotifyState::Ready]);
     let reassure = async {
         loop {
@@ -58,7 +63,7 @@ pub async fn supervise(home: Home) -> Result<ExitCode> {
         }
     };
     tokio::select! {
-        ended = supervisor.keep_running(&mut worker) => return ended,
+        ended = supervisor.follow_upgrades(&mut worker) => return ended,
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
         () = reassure => {}
@@ -82,7 +87,40 @@ async fn dismiss(worker: &mut Child) -> Result<()> {
 }
 
 impl Supervisor {
-    async fn keep_running(&mut self, worker: &mut Option<(Child, BufReader<UnixStream>)>) -> Result<ExitCode> {
+    /// Keeps a worker running, except while an upgrade needs it stopped.
+    async fn follow_upgrades(&mut self, worker: &mut Option<(Child, BufReader<UnixStream>)>) -> Result<ExitCode> {
+        // Once the file has been replaced, Linux no longer gives its path.
+        let (home, program) = (self.home.clone(), std::env::current_exe()?.canonicalize()?);
+        let must_stop = || Phase::of(&home).is_some_and(|phase| phase.stops_worker());
+        loop {
+            let stop = async {
+                while !must_stop() {
+                    tokio::time::sleep(BETWEEN_BEATS).await;
+                }
+            };
+            tokio::select! {
+                biased;
+                () = stop => {}
+                ended = self.keep_running(worker) => if let Some(code) = ended? { return Ok(code) },
+            }
+            tracing::info!("pausing for an upgrade");
+            if let Some((worker, _line)) = worker {
+                dismiss(worker).await?;
+            }
+            (self.upgraded, self.starts.failures) = (Some(program.clone()), 0);
+            while must_stop() {
+                if Phase::of(&home) == Some(Phase::Renew) {
+                    Phase::Try.set(&home)?;
+                    let error = std::process::Command::new(&program).args(std::env::args_os().skip(1)).exec();
+                    Phase::Failed(error.to_string()).set(&home)?;
+                }
+                tokio::time::sleep(BETWEEN_LOOKS).await;
+            }
+        }
+    }
+
+    /// `None` if a worker has ended that an upgrade was trying.
+    async fn keep_running(&mut self, worker: &mut Option<(Child, BufReader<UnixStream>)>) -> Result<Option<ExitCode>> {
         let mut cause = None::<String>;
         loop {
             // Someone who starts it by hand has dealt with whatever it was.
@@ -97,10 +135,13 @@ impl Supervisor {
             }
             self.starts.note_start(Millis::now());
             self.starts.save(&self.home);
-            let (child, line) = worker.insert(start(cause.as_deref())?);
+            let (child, line) = worker.insert(start(self.upgraded.as_deref(), cause.as_deref())?);
             let (mut failure, status) = self.watch(child, line).await?;
             if status.and_then(|status| status.code()) == Some(FAULT) && Config::load(self.home.clone()).is_err() {
                 failure = say!("worker-bad-settings");
+            }
+            if Phase::of(&self.home) == Some(Phase::Try) {
+                return Ok(Phase::Failed(failure).set(&self.home).map(|()| None)?);
             }
             self.starts.note_failure(Millis::now());
             self.starts.save(&self.home);
@@ -109,7 +150,7 @@ impl Supervisor {
                 if self.starts.failures == 1 {
                     self.alert(say!("supervisor-gives-up"), &failure, false).await;
                 }
-                return Ok(ExitCode::FAILURE);
+                return Ok(Some(ExitCode::FAILURE));
             }
             tracing::error!("{failure}");
             if self.starts.failures % ESCALATE_EVERY == ESCALATE_AT {
@@ -220,10 +261,10 @@ impl Supervisor {
     }
 }
 
-fn start(after: Option<&str>) -> Result<(Child, BufReader<UnixStream>)> {
+fn start(upgraded: Option<&Path>, after: Option<&str>) -> Result<(Child, BufReader<UnixStream>)> {
     let (line, theirs) = std::os::unix::net::UnixStream::pair()?;
-    let program =
-        std::env::current_exe().ok().filter(|path| path.exists()).map_or_else(matins_host::own_program, Ok)?;
+    let program = upgraded.map(Path::to_owned).or_else(|| std::env::current_exe().ok());
+    let program = program.filter(|path| path.exists()).map_or_else(matins_host::own_program, Ok)?;
     let mut command = Command::new(program);
     command
         .arg(crate::arguments::WORKER)

@@ -84,7 +84,11 @@ impl Check {
 
 impl Ops {
     pub async fn health_check(&self, is_self_test: bool) -> Result<Sheet> {
-        self.doctor(if is_self_test { Depth::SelfTest } else { Depth::Routine }, true).await
+        let mut sheet = self.doctor(if is_self_test { Depth::SelfTest } else { Depth::Routine }, true).await?;
+        if !is_self_test && let Some(sentence) = self.look_for_release().await? {
+            sheet.say(sentence);
+        }
+        Ok(sheet)
     }
 
     pub(crate) async fn doctor(&self, depth: Depth, fix: bool) -> Result<Sheet> {

@@ -3,6 +3,7 @@
 mod archive;
 mod restore;
 mod retractions;
+mod snapshot;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -25,6 +26,7 @@ use crate::{Check, DAY, Ops, Sheet};
 pub use archive::Key;
 pub use restore::{Restored, finish_restoring, open_store, restore};
 pub use retractions::Retraction;
+pub use snapshot::Snapshot;
 
 const PASSPHRASE: &str = "MATINS_BACKUP_PASSPHRASE";
 const DAILY: usize = 7;
@@ -202,7 +204,9 @@ impl Ops {
 
 /// They are backed up only under encryption.
 fn secret_files(config: &Config) -> Vec<&'static str> {
-    let holds_keys = |name: &&str| std::fs::read_to_string(config.home.path().join(name)).is_ok_and(|text| config.secrets.is_in(&text));
+    let holds_keys = |name: &&str| {
+        std::fs::read_to_string(config.home.path().join(name)).is_ok_and(|text| config.secrets.is_in(&text))
+    };
     [".env"].into_iter().chain(["mcp.json", "matins.toml"].into_iter().filter(holds_keys)).collect()
 }
 

@@ -13,8 +13,7 @@ use serde_json::json;
 
 use super::archive::{DATABASE, OWN_FILES};
 use super::{archive, backups_in, new_path, retractions};
-use crate::backup::archive::Lock;
-use crate::{Key, Retraction, Sheet};
+use crate::{Key, Retraction, Sheet, Snapshot};
 
 pub(super) const SNAPSHOT: &str = "-before-upgrade.tar.gz";
 pub(super) const REPLACED: &str = "-before-restore";
@@ -36,13 +35,21 @@ impl Restored {
     pub const MARK: &str = "restored";
 }
 
+/// What has happened since the backup.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Since {
+    Nothing,
+    /// It must not happen a second time.
+    Work,
+}
+
 fn too_new(path: &Path) -> String {
     say!("data-too-new", path = path.display())
 }
 
 /// A snapshot precedes any migration.
 pub async fn open_store(config: &Config) -> Result<Store> {
-    let (home, path) = (&config.home, config.home.database());
+    let path = config.home.database();
     let age = async {
         let Some(mut database) = Inspection::of(&path).await? else { return Ok(Age::Blank) };
         let age = database.age().await?;
@@ -50,23 +57,18 @@ pub async fn open_store(config: &Config) -> Result<Store> {
     };
     match age.await.with_context(|| say!("data-unreadable", path = path.display()))? {
         Age::Newer => bail!(too_new(&path)),
-        Age::Older => {
-            let snapshot = async {
-                std::fs::create_dir_all(home.backups())?;
-                let scratch = tempfile::tempdir_in(home.backups())?;
-                let draft = scratch.path().join("snapshot");
-                archive::pack(home, &draft, scratch.path(), Lock::None, super::secret_files(config)).await?;
-                anyhow::Ok(std::fs::rename(draft, new_path(&home.backups(), SNAPSHOT).await)?)
-            };
-            snapshot.await.with_context(|| say!("snapshot-failed"))?;
-        }
+        Age::Older => drop(Snapshot::take(config).await?),
         Age::Blank | Age::Same => {}
     }
     Store::open(&path).await
 }
 
 /// The caller holds the data folder's lock. With no `file`, the latest backup is taken.
-pub async fn restore(home: &Home, file: Option<PathBuf>, mut key: Key) -> Result<Sheet> {
+pub async fn restore(home: &Home, file: Option<PathBuf>, key: Key) -> Result<Sheet> {
+    restore_with(home, file, key, Since::Work).await
+}
+
+pub(super) async fn restore_with(home: &Home, file: Option<PathBuf>, mut key: Key, since: Since) -> Result<Sheet> {
     finish_restoring(home)?;
     // The settings may be what is broken.
     let config = Config::load(home.clone()).ok();
@@ -76,7 +78,7 @@ pub async fn restore(home: &Home, file: Option<PathBuf>, mut key: Key) -> Result
     key.passphrase = key.passphrase.or(config.as_ref().and_then(|config| Key::of(config).passphrase));
     let staged = home.path().join(STAGED);
     std::fs::create_dir(&staged)?;
-    let prepared = prepare(home, &file, &folders, key).await;
+    let prepared = prepare(home, &file, &folders, key, since).await;
     let (time, retractions) = prepared.inspect_err(|_| drop(std::fs::remove_dir_all(&staged)))?;
     let kept = new_path(&home.backups(), REPLACED).await;
     let links: Vec<_> = OWN_FILES
@@ -97,14 +99,19 @@ pub async fn restore(home: &Home, file: Option<PathBuf>, mut key: Key) -> Result
 }
 
 /// Makes the staged copy ready to take over. Gives its time, and how much has been taken back since.
-async fn prepare(home: &Home, file: &Path, folders: &[PathBuf], key: Key) -> Result<(Millis, usize)> {
+async fn prepare(home: &Home, file: &Path, folders: &[PathBuf], key: Key, since: Since) -> Result<(Millis, usize)> {
     let staged = home.path().join(STAGED);
     let time = archive::unpack(file, &staged, key).await?.time;
     ensure!(archive::inspect(&staged.join(DATABASE)).await?.age().await? != Age::Newer, too_new(file));
     let (store, now) = (Store::open(&staged.join(DATABASE)).await?, Millis::now());
     let issued = async { archive::inspect(&home.database()).await?.issued_ids(&store.identity().await?).await };
     store.skip_ids(issued.await.ok().flatten()).await?;
-    store.end_unfinished_work(now, &say!("restore-withdrawn")).await?;
+    let at = if since == Since::Work {
+        store.end_unfinished_work(now, &say!("restore-withdrawn")).await?;
+        now
+    } else {
+        store.mark::<Restored>(Restored::MARK).await?.unwrap_or_default().at
+    };
     let places: Vec<_> = folders.iter().map(PathBuf::as_path).chain(file.parent()).chain([home.path()]).collect();
     let mut later = retractions::read(&store, &places).await?;
     // One that was removed and then added again is wanted.
@@ -121,7 +128,7 @@ async fn prepare(home: &Home, file: &Path, folders: &[PathBuf], key: Key) -> Res
     retractions::append(&store, home.path(), &later).await?;
     let retractions: Vec<_> = later.into_iter().map(|(_, retraction)| retraction).collect();
     let count = retractions.len();
-    store.set_mark(Restored::MARK, &Restored { at: now, retractions }).await?;
+    store.set_mark(Restored::MARK, &Restored { at, retractions }).await?;
     store.close().await;
     // Pages and jobs from after the backup would not fit its database.
     ["wiki", "jobs"].iter().try_for_each(|name| std::fs::create_dir_all(staged.join(name)))?;
