@@ -43,6 +43,7 @@ pub enum Request {
         path: PathBuf,
         wait: bool,
     },
+    Import(crate::import::Order),
     Read {
         path: PathBuf,
     },
@@ -164,6 +165,7 @@ impl Assistant {
             Request::ImportChat { path, wait } => {
                 Response::Imported(self.import_chat(caller, &path, wait, report).await?)
             }
+            Request::Import(order) => Response::Report(self.import(caller, order).await?),
             Request::Read { path } => self.read(caller, &path).await.map(|(text, gap)| Response::Text { text, gap })?,
             Request::Status => Response::Status(self.status(caller).await?),
             Request::Decide { id, choice, passphrase } => {

@@ -1,10 +1,13 @@
 //! The commands that make a request and print its result.
 
+pub mod import;
+
 use std::io::{IsTerminal, Read, stdin};
 use std::path::absolute;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
+use matins_assistant::import::{Program, usual_openclaw_folder};
 use matins_assistant::{
     Command, DecisionId, Depth, Found, IndexReport, Indexing, Request, Response, excerpt, source_label,
 };
@@ -53,6 +56,12 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
         }
         ClientCommand::Import(Import::Chat { path, no_wait }) => {
             Request::ImportChat { path: absolute(path)?, wait: !no_wait }
+        }
+        ClientCommand::Import(Import::Openclaw { path, options }) => {
+            return import::run(session, Program::OpenClaw, path.or_else(usual_openclaw_folder), options, json).await;
+        }
+        ClientCommand::Import(Import::Jarvis { path, options }) => {
+            return import::run(session, Program::Jarvis, Some(path), options, json).await;
         }
         ClientCommand::Read { file } => Request::Read { path: absolute(file)? },
         ClientCommand::Status => Request::Status,

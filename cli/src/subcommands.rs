@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 
+use crate::commands::import::Options;
+
 #[derive(Subcommand)]
 pub enum Import {
     /// A DiscordChatExporter JSON file, a JSON Lines file, or a folder of them
@@ -12,6 +14,20 @@ pub enum Import {
         /// Return once the messages can be found by keyword, without waiting for their vectors
         #[arg(long)]
         no_wait: bool,
+    },
+    /// OpenClaw's memory, sessions, personas, people, skills, MCP servers and jobs
+    Openclaw {
+        /// Its state folder [default: $OPENCLAW_STATE_DIR, or ~/.openclaw]
+        path: Option<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Jarvis' memory, wiki, transcripts, personas, people, teams, skills, MCP servers and tasks
+    Jarvis {
+        /// Its folder, or the runtime folder in that
+        path: PathBuf,
+        #[command(flatten)]
+        options: Options,
     },
 }
 

@@ -13,7 +13,7 @@ const LAYERS: [&[&str]; 9] = [
     &["config"],
     &["store", "host", "encoder"],
     &["scheduler", "models", "outbox", "reader"],
-    &["skills", "rag", "voice"],
+    &["skills", "rag", "voice", "import"],
     &["agent", "wiki", "connectors"],
     &["coder", "ops"],
     &["assistant"],
