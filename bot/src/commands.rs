@@ -271,7 +271,7 @@ pub(crate) async fn sync(bot: &Bot) -> Infallible {
             bot.rest
                 .request::<IgnoredAny>(
                     Method::PUT,
-                    &format!("/applications/{}/commands", bot.application.id),
+                    &format!("/applications/{}/commands", bot.application.0.id),
                     Some(&commands),
                 )
                 .await?;

@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 
 use crate::gateway::Delivery;
 use crate::route::DiscordRoute;
-use crate::{Bot, SCHEME, address, buttons, catch_up, commands};
+use crate::{Bot, SCHEME, address, buttons, catch_up, commands, welcome};
 
 pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<Delivery>) -> Result<()> {
     let (mut latest, mut attached) = (HashMap::<ChannelId, JoinHandle<()>>::new(), false);
@@ -34,7 +34,7 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
             Event::Ready(ready) => {
                 tracing::info!(servers = ready.ready.guilds.len(), "connected to Discord as {}", ready.ready.user.name);
                 if ready.ready.guilds.is_empty() {
-                    tracing::warn!("{}", say!("discord-invite", url = bot.invite_url()));
+                    tracing::warn!("{}", say!("discord-invite", url = bot.application.invite_url()));
                 }
                 if !std::mem::replace(&mut attached, true) {
                     bot.assistant.attach(SCHEME, Arc::new(DiscordRoute(bot.clone()))).await?;
@@ -46,6 +46,7 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
             }
             Event::GuildCreate(created) => {
                 catch_up::meet_guild(&bot, &created.guild).await;
+                welcome::send_if_due(&bot).await;
                 continue;
             }
             Event::VoiceStateUpdate(_) | Event::VoiceServerUpdate(_) => {

@@ -2,6 +2,7 @@
 
 mod advice;
 mod alert;
+mod application;
 mod buttons;
 mod calls;
 mod catch_up;
@@ -24,6 +25,7 @@ mod rest;
 mod route;
 mod suggestions;
 mod voice_line;
+mod welcome;
 
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
@@ -31,28 +33,24 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use matins_assistant::{Assistant, Caller, Link};
 use matins_config::{Config, say};
-use serenity::all::{ApplicationFlags, Cache, ChannelId, CurrentApplicationInfo, UserId};
+use serenity::all::{ApplicationFlags, Cache, ChannelId, UserId};
 use tokio::sync::mpsc;
 
 pub use alert::send_unstored;
+pub use application::Application;
 pub use examiner::DiscordExaminer;
 use marks::Marks;
 use rest::{Rest, RestError};
 
 const SCHEME: &str = "discord";
-const TOKEN: &str = "DISCORD_TOKEN";
-/// React, view, send, embed, attach, read history, create public threads and send in threads; send voice messages;
-/// connect, speak and use voice activity.
-const INVITE_PERMISSIONS: u64 = 70_678_018_640_960;
-
-const CONTENT_INTENT: ApplicationFlags =
-    ApplicationFlags::GATEWAY_MESSAGE_CONTENT.union(ApplicationFlags::GATEWAY_MESSAGE_CONTENT_LIMITED);
+pub const TOKEN: &str = "DISCORD_TOKEN";
+pub const API_URL: &str = "DISCORD_API_URL";
 
 struct Bot {
     assistant: Arc<Assistant>,
     rest: Rest,
     marks: Marks,
-    application: CurrentApplicationInfo,
+    application: Application,
     owner: UserId,
     directs: direct::Directs,
     /// Replaced with each gateway client.
@@ -75,23 +73,16 @@ pub async fn serve(config: &Config, assistant: Arc<Assistant>) -> Result<()> {
 }
 
 fn rest_of(config: &Config) -> Result<Rest> {
-    Rest::new(
-        &config.secrets.get(TOKEN).with_context(|| say!("discord-bad-token"))?,
-        config.secrets.get("DISCORD_API_URL"),
-    )
+    Rest::new(&config.secrets.get(TOKEN).with_context(|| say!("discord-bad-token"))?, config.secrets.get(API_URL))
 }
 
 async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result<()> {
     let rest = rest_of(config)?;
-    let (application, address) = tokio::try_join!(
-        patiently(|| rest.get::<CurrentApplicationInfo>("/oauth2/applications/@me")),
-        gateway::look_up(&rest)
-    )?;
-    let owner =
-        application.team.as_ref().map(|team| team.owner_user_id).or(application.owner.as_ref().map(|owner| owner.id));
+    let (application, address) =
+        tokio::try_join!(patiently(|| rest.get::<Application>(application::PATH)), gateway::look_up(&rest))?;
     let bot = Arc::new(Bot {
-        marks: Marks::new(assistant.store().clone(), application.id),
-        owner: owner.with_context(|| say!("discord-no-owner"))?,
+        marks: Marks::new(assistant.store().clone(), application.0.id),
+        owner: application.owner()?,
         directs: direct::Directs::default(),
         cache: RwLock::default(),
         shared: readers::KnownShared::default(),
@@ -153,18 +144,11 @@ impl Bot {
     }
 
     fn has_flag(&self, any_of: ApplicationFlags) -> bool {
-        self.application.flags.is_some_and(|flags| flags.intersects(any_of))
+        self.application.has_flag(any_of)
     }
 
     fn reads_content(&self) -> bool {
-        self.has_flag(CONTENT_INTENT)
-    }
-
-    fn invite_url(&self) -> String {
-        format!(
-            "https://discord.com/oauth2/authorize?client_id={}&scope=bot+applications.commands&permissions={INVITE_PERMISSIONS}",
-            self.application.id
-        )
+        self.application.reads_content()
     }
 }
 

@@ -46,6 +46,8 @@ impl Marks {
         joined, set_joined(thread: ChannelId): u64;
         /// A digest of the slash commands that Discord has.
         commands, set_commands(): String;
+        /// The owner has had the first DM.
+        welcomed, set_welcomed(): bool;
         caught_up_at, set_caught_up_at(): Millis;
     }
 }

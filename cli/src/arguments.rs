@@ -26,6 +26,17 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Connect Discord and a model, and install the service
+    Setup(crate::setup::Options),
+    /// Print an example of matins.toml or its JSON Schema, or check it
+    #[command(subcommand)]
+    Settings(crate::settings::Action),
+    /// Print the script that completes matins commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print a link that signs in to the web console
+    Console(crate::console::Options),
+    /// Install a release archive, and go back if it does not come up healthy
+    Upgrade(crate::upgrade::Options),
     /// Serve Discord and other matins commands, with no prompt
     Serve,
     /// Parse files for another matins process

@@ -5,6 +5,7 @@ mod backoff;
 mod browser;
 mod chat;
 mod commands;
+mod console;
 mod dev;
 mod holder;
 mod logging;
@@ -18,9 +19,12 @@ mod screen;
 mod serve;
 mod service;
 mod session;
+mod settings;
+mod setup;
 mod socket;
 mod subcommands;
 mod supervisor;
+mod upgrade;
 mod voice;
 mod worker;
 
@@ -28,7 +32,7 @@ use std::io::{ErrorKind, IsTerminal, stdin, stdout};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use matins_config::Home;
 use nix::sys::stat::{Mode, umask};
 
@@ -85,6 +89,11 @@ fn start(Arguments { command, json }: Arguments) -> Result<ExitCode> {
         Some(Command::Restore { file, identity }) => {
             in_data_folder(async |home| restore::restore(home, file, identity, json).await)
         }
+        Some(Command::Settings(action)) => settings::run(action, json),
+        Some(Command::Completions { shell }) => print_completions(shell),
+        Some(Command::Setup(options)) => in_data_folder(async |home| setup::run(home, options, json).await),
+        Some(Command::Console(options)) => in_data_folder(async |home| console::run(home, options, json).await),
+        Some(Command::Upgrade(options)) => in_data_folder(async |home| upgrade::run(home, options, json).await),
         Some(Command::Service(action)) => in_data_folder(async |home| service::manage(&home, action, json).await),
         Some(Command::Client(command)) => in_data_folder(async |home| {
             logging::to_standard_error("error");
@@ -106,6 +115,17 @@ fn start(Arguments { command, json }: Arguments) -> Result<ExitCode> {
         }),
     };
     done.map(|()| ExitCode::SUCCESS)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<()> {
+    // The generator would offer the hidden commands too, and panics when a pipe closes.
+    let (all, mut script) = (Arguments::command(), Vec::new());
+    let mut shown = clap::Command::new("matins")
+        .version(env!("CARGO_PKG_VERSION"))
+        .args(all.get_arguments())
+        .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()));
+    clap_complete::generate(shell, &mut shown, "matins", &mut script);
+    screen::print_line(String::from_utf8(script)?.trim_end())
 }
 
 fn in_data_folder(run: impl AsyncFnOnce(Home) -> Result<()>) -> Result<()> {

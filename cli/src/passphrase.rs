@@ -10,13 +10,19 @@ use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
 use crate::chat::Restore;
 use crate::session::Session;
 
-/// From a pipe, it is the next line.
-pub async fn read(prompt: String) -> Result<String> {
+/// Until the result is dropped.
+pub fn without_echo() -> Result<Restore> {
     let restore = Restore(tcgetattr(stdin()).ok());
     if let Some(mut hidden) = restore.0.clone() {
         hidden.local_flags.remove(LocalFlags::ECHO);
         tcsetattr(stdin(), SetArg::TCSANOW, &hidden)?;
     }
+    Ok(restore)
+}
+
+/// From a pipe, it is the next line.
+pub async fn read(prompt: String) -> Result<String> {
+    let _restore = without_echo()?;
     eprint!("{prompt} ");
     let typed = tokio::select! {
         typed = crate::questions::typed_line() => typed,

@@ -34,7 +34,12 @@ pub fn listed(question: &Question) -> String {
 }
 
 pub async fn typed_line() -> Result<String> {
-    Ok(tokio::task::spawn_blocking(|| stdin().lines().next()).await?.transpose()?.unwrap_or_default())
+    Ok(next_line().await?.unwrap_or_default())
+}
+
+/// `None` once standard input has ended.
+pub async fn next_line() -> Result<Option<String>> {
+    Ok(tokio::task::spawn_blocking(|| stdin().lines().next()).await?.transpose()?)
 }
 
 /// Anything but a choice, or a yes, turns it down. `None` if there is no such choice.

@@ -1,5 +1,6 @@
 //! A systemd user unit, or a launchd agent.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -28,6 +29,18 @@ pub enum Service {
 }
 
 pub async fn manage(home: &Home, action: Service, json: bool) -> Result<()> {
+    match change(home, action).await? {
+        (sentence, Some(path)) if json => print_json(&json!({ "result": sentence, "path": path })),
+        (text, _) => print_line(&text),
+    }
+}
+
+pub fn has_manager() -> bool {
+    matins_host::find_program(if IS_MACOS { "launchctl" } else { "systemctl" }).is_some()
+}
+
+/// Gives what to show, and the unit's path if it was written or removed.
+pub async fn change(home: &Home, action: Service) -> Result<(String, Option<PathBuf>)> {
     let folder = if IS_MACOS { dirs::home_dir() } else { dirs::config_dir() }.with_context(|| say!("home-unknown"))?;
     let path = folder.join(if IS_MACOS {
         format!("Library/LaunchAgents/{LABEL}.plist")
@@ -44,7 +57,7 @@ pub async fn manage(home: &Home, action: Service, json: bool) -> Result<()> {
         if IS_MACOS { agent(&program, &variables, &home.log().to_string_lossy()) } else { unit(&program, &variables) };
     let unload = format!("launchctl bootout gui/$(id -u)/{LABEL} 2>/dev/null");
     let (sentence, script) = match action {
-        Service::Print => return print_line(text.trim_end()),
+        Service::Print => return Ok((text.trim_end().to_owned(), None)),
         Service::Install { no_start } => {
             std::fs::create_dir_all(path.parent().unwrap_or(&folder))
                 .and_then(|()| std::fs::write(&path, text))
@@ -73,7 +86,7 @@ pub async fn manage(home: &Home, action: Service, json: bool) -> Result<()> {
         let failed = || say!("service-not-started", done = sentence, script = script) + "\n" + finished.output.trim();
         ensure!(finished.ending == matins_host::Ending::Exited(0), failed());
     }
-    if json { print_json(&json!({ "result": sentence, "path": path })) } else { print_line(&sentence) }
+    Ok((sentence, Some(path)))
 }
 
 /// The supervisor keeps the back-off, so systemd is told never to give up.

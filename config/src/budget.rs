@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::say;
@@ -20,7 +21,7 @@ impl TryFrom<f64> for Amount {
 }
 
 /// In US dollars for a million tokens. Cached input costs the same as any other, unless it has a price of its own.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
     pub input: Amount,
@@ -30,7 +31,7 @@ pub struct Price {
 }
 
 /// In US dollars, and in tokens for models with no known price.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Caps {
     pub daily: Option<Amount>,
@@ -39,7 +40,7 @@ pub struct Caps {
     pub monthly_tokens: Option<Amount>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BudgetSettings {
     daily: Option<Amount>,
@@ -52,6 +53,9 @@ pub struct BudgetSettings {
 }
 
 impl BudgetSettings {
+    /// The daily and the monthly cap, where none is stated.
+    pub const USUAL_DOLLARS: (f64, f64) = (5.0, 50.0);
+
     pub fn overall(&self) -> Caps {
         let Self { daily, monthly, daily_tokens, monthly_tokens, .. } = *self;
         Caps { daily, monthly, daily_tokens, monthly_tokens }
@@ -59,7 +63,7 @@ impl BudgetSettings {
 }
 
 /// What a model was called for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, serde::Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RunKind {
     Chat,

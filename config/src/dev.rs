@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
 use crate::{Hours, Span};
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DevSettings {
     /// Tasks start only within these hours.
@@ -21,11 +22,12 @@ pub struct DevSettings {
     pub lines: usize,
     pub engine: DevEngine,
     pub engine_model: Option<String>,
+    #[schemars(with = "Option<String>")]
     pub engine_url: Option<Url>,
     pub engine_key_env: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum DevEngine {
     BuiltIn,

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::{Origin, Url};
 
@@ -20,7 +21,7 @@ pub trait Account {
 macro_rules! accounts {
     ($($(#[$doc:meta])* $name:ident { $($fields:tt)* })*) => {$(
         $(#[$doc])*
-        #[derive(Clone, Debug, Deserialize)]
+        #[derive(Clone, Debug, Deserialize, JsonSchema)]
         #[serde(deny_unknown_fields)]
         pub struct $name {
             $($fields)*
@@ -54,8 +55,10 @@ accounts! {
     MailSettings {
         pub address: String,
         /// imaps://HOST, or imap://HOST for STARTTLS.
+        #[schemars(with = "String")]
         pub imap: Url,
         /// smtps://HOST, or smtp://HOST:587 for STARTTLS. Without one, nothing is sent.
+        #[schemars(with = "Option<String>")]
         pub smtp: Option<Url>,
         /// By default, the address.
         pub user: Option<String>,
@@ -69,6 +72,7 @@ accounts! {
     }
     /// Home Assistant.
     HomeSettings {
+        #[schemars(with = "String")]
         pub url: Url,
         pub token: String,
         /// Without it, devices are only read.
@@ -77,11 +81,12 @@ accounts! {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BrowserSettings {
     /// The only ones that it reaches, with any request.
     #[serde(deserialize_with = "crate::tools::origins")]
+    #[schemars(with = "Vec<String>")]
     pub origins: Vec<Origin>,
     /// By default, Chromium or Chrome is looked for.
     pub program: Option<PathBuf>,
@@ -89,7 +94,7 @@ pub struct BrowserSettings {
     pub idle: Option<Span>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WeatherSettings {
     /// A town, as "Springfield, Illinois", or "LATITUDE, LONGITUDE".
@@ -97,10 +102,11 @@ pub struct WeatherSettings {
     #[serde(default)]
     pub fahrenheit: bool,
     /// An Open-Meteo server of your own.
+    #[schemars(with = "Option<String>")]
     pub url: Option<Url>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebhookSettings {
     /// By name, the address that it posts to.
@@ -126,7 +132,11 @@ impl Settings {
 
     /// The secrets that may be written into the file itself.
     pub(crate) fn passwords(&self) -> impl Iterator<Item = &String> {
-        let others = self.home.iter().map(|home| &home.token).chain(self.webhooks.incoming.values());
+        // A feed's address, or a webhook's, is all that it takes to use it.
+        let feeds =
+            self.calendars.iter().filter(|it| it.password.is_none() && it.url.contains("://")).map(|it| &it.url);
+        let addresses = feeds.chain(self.webhooks.outgoing.values());
+        let others = self.home.iter().map(|home| &home.token).chain(self.webhooks.incoming.values()).chain(addresses);
         self.calendars.iter().flat_map(|it| &it.password).chain(self.mail.iter().map(|it| &it.password)).chain(others)
     }
 }

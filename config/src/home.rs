@@ -125,6 +125,11 @@ impl Home {
         self.0.join("dev")
     }
 
+    /// Left by set-up, until the bot has sent its first DM.
+    pub fn welcome_due(&self) -> PathBuf {
+        self.0.join(".welcome-due")
+    }
+
     pub fn teams(&self) -> PathBuf {
         self.0.join("teams")
     }

@@ -1,6 +1,7 @@
 //! Typed settings, the data folder's paths, secrets and fixed wording. Knows no other crate.
 
 mod budget;
+mod change;
 mod console;
 mod dev;
 mod errands;
@@ -8,6 +9,7 @@ mod home;
 mod live;
 mod news;
 mod operations;
+mod schema;
 mod secrets;
 mod settings;
 mod span;
@@ -16,6 +18,7 @@ mod voice;
 pub mod wording;
 
 pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
+pub use change::{Change, inherited};
 pub use console::ConsoleSettings;
 pub use dev::{DevEngine, DevSettings};
 pub use errands::{

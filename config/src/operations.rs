@@ -7,11 +7,12 @@ use crate::say;
 use anyhow::Result;
 use jiff::civil::Time;
 use jiff::{Timestamp, Zoned};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Info,
@@ -27,7 +28,7 @@ impl std::str::FromStr for Severity {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AlertSettings {
     pub quiet_hours: Option<Hours>,
@@ -36,8 +37,9 @@ pub struct AlertSettings {
 }
 
 /// Its texts may hold `${NAME}`, which stands for a secret.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(extend("patternProperties" = { "^password$": { "type": "string" } }))]
 pub struct RouteSettings {
     pub kind: RouteKind,
     pub url: Option<String>,
@@ -51,7 +53,7 @@ pub struct RouteSettings {
     private: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RouteKind {
     Discord,
@@ -101,7 +103,7 @@ impl<'de> Deserialize<'de> for Hours {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BackupSettings {
     #[serde(deserialize_with = "crate::tools::folder")]
@@ -110,7 +112,7 @@ pub struct BackupSettings {
     pub recipient: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SupervisorSettings {
     pub heartbeat_url: Option<String>,

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Context;
 use jiff::tz::TimeZone;
 use regex::{Regex, RegexBuilder};
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use unic_langid::LanguageIdentifier;
 use url::Url;
@@ -15,15 +16,20 @@ use crate::{
     AlertSettings, Amount, BackupSettings, BudgetSettings, NewsSettings, Price, SupervisorSettings, ToolSettings,
 };
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
+    /// A name such as "Europe/Berlin". By default, the system's.
     #[serde(default = "TimeZone::system", deserialize_with = "time_zone")]
+    #[schemars(with = "String")]
     pub timezone: TimeZone,
+    /// A tag such as "de" or "ko". By default, the system's, with the fixed wording in English.
     #[serde(default = "system_language", deserialize_with = "language")]
+    #[schemars(with = "String")]
     pub language: LanguageIdentifier,
     /// A feed of releases, which is checked for a newer one. Without it, nothing is checked.
     #[serde(default, deserialize_with = "web_address")]
+    #[schemars(with = "Option<String>")]
     pub releases: Option<Url>,
     /// Tried in order. Empty means: choose one from what the machine offers.
     #[serde(default)]
@@ -74,23 +80,26 @@ pub struct Settings {
     pub zero_spend: bool,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RoleRule {
     #[serde(deserialize_with = "pattern")]
+    #[schemars(with = "String")]
     pub matches: Regex,
     pub role: Role,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ModelSettings {
     pub provider: Provider,
     pub model: Option<String>,
     #[serde(default, deserialize_with = "web_address")]
+    #[schemars(with = "Option<String>")]
     pub url: Option<Url>,
     /// The names of the variables that hold its keys, never a key itself.
     #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "crate::schema::Names")]
     pub key_env: Vec<String>,
     /// The roles that this model is preferred for.
     #[serde(default)]
@@ -106,7 +115,7 @@ pub struct ModelSettings {
     pub memory_gb: Option<Amount>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Provider {
     Anthropic,
@@ -117,17 +126,18 @@ pub enum Provider {
 }
 
 /// Stored with its vectors, so that search can go on with it after the settings have changed.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct EmbedderSettings {
     pub provider: EmbedderProvider,
     pub model: Option<String>,
     #[serde(deserialize_with = "web_address", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub url: Option<Url>,
     pub key_env: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum EmbedderProvider {
     #[default]
@@ -139,7 +149,7 @@ pub enum EmbedderProvider {
 }
 
 /// What a caller needs a model for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Fast,
@@ -149,17 +159,18 @@ pub enum Role {
     Vision,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DiscordSettings {
     /// Channels where no mention is needed, each an id or a `#name`.
     #[serde(deserialize_with = "channels")]
+    #[schemars(with = "Vec<crate::schema::Channel>")]
     pub channels: Vec<String>,
     /// Whether an answer in a server channel opens a thread.
     pub threads: bool,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct MemorySettings {
     /// Seconds for which a conversation must be quiet before facts are drawn from it.

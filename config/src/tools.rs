@@ -5,13 +5,14 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use url::{Origin, Url};
 
 use crate::say;
 use crate::settings::{read_if_present, web_address};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ToolSettings {
     /// Folders whose files the model may read.
@@ -22,8 +23,10 @@ pub struct ToolSettings {
     pub write: Vec<PathBuf>,
     /// Those that may be fetched though they are private or local.
     #[serde(deserialize_with = "origins")]
+    #[schemars(with = "Vec<String>")]
     pub origins: Vec<Origin>,
     #[serde(deserialize_with = "web_address")]
+    #[schemars(with = "Option<String>")]
     pub searxng: Option<Url>,
     /// Names of tools. A `*` at the end stands for any ending.
     pub forbid: Vec<String>,

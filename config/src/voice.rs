@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use url::Url;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct VoiceSettings {
     /// A size such as "small", a Hugging Face repository, or the path of a ggml file.
@@ -19,9 +20,10 @@ pub struct VoiceSettings {
 }
 
 /// One with OpenAI's speech endpoint.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpeechServer {
+    #[schemars(with = "String")]
     pub url: Url,
     pub model: String,
     pub voice: String,

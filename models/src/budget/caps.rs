@@ -41,7 +41,7 @@ pub(super) struct Raises {
 /// The daily and the monthly one.
 fn usual(unit: Unit) -> (f64, f64) {
     match unit {
-        Unit::Dollars => (5.0, 50.0),
+        Unit::Dollars => BudgetSettings::USUAL_DOLLARS,
         Unit::Tokens => (2e6, 2e7),
     }
 }

@@ -8,7 +8,7 @@ use crate::text::{items, string};
 
 pub(super) fn is_authorised(protocol: Protocol, headers: &HeaderMap) -> bool {
     match protocol {
-        Protocol::Anthropic => header(headers, "x-api-key") == KEY,
+        Protocol::Anthropic => header(headers, "x-api-key").trim_start_matches("sk-ant-") == KEY,
         Protocol::OpenAi => header(headers, "authorization") == format!("Bearer {KEY}"),
         Protocol::Ollama => true,
     }
