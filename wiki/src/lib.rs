@@ -14,6 +14,7 @@ mod forecasts;
 mod forget;
 mod hand;
 mod insights;
+mod intake;
 mod lessons;
 mod lint;
 mod markup;

@@ -70,7 +70,7 @@ impl Importing<'_> {
             person.map_or(Some(self.owner.clone()), |id| self.person(&id)).with_context(|| say!("people-unknown"))?;
         let origin = if person.id == PersonId::OWNER { Origin::Household } else { Origin::Outside };
         let provenance = Provenance { origin, ..Provenance::household(person.alone()) };
-        for Statement { text, kind, topic, since } in facts {
+        let fact = |Statement { text, kind, topic, since }| {
             let kind = match kind {
                 Kind::Fact => FactKind::Fact,
                 Kind::Preference => FactKind::Preference,
@@ -80,9 +80,9 @@ impl Importing<'_> {
             let stated = Fact::stated(person.id, kind, &text, provenance.clone());
             let since = since.map_or(stated.since, |time| Millis(time.as_millisecond()).min(stated.since));
             // As reviewed, so that importing calls no model.
-            self.assistant.wiki.keep(Fact { topic, since, reviewed: true, ..stated }).await?;
-        }
-        Ok(())
+            Fact { topic, since, reviewed: true, ..stated }
+        };
+        self.assistant.wiki.keep_all(facts.into_iter().map(fact).collect()).await
     }
 
     /// Its file holds it back until the pause is stored, where `jobs resume` can lift it.

@@ -22,6 +22,11 @@ fn assert_skipped(report: &Value, name: &str, reason: &str) {
     assert_has(named(&report["skipped"], name)["reason"].as_str().unwrap(), reason);
 }
 
+#[track_caller]
+fn assert_nowhere(s: &Scene, text: &str) {
+    assert_eq!(s.files_holding(text), Vec::<PathBuf>::new(), "{text}");
+}
+
 async fn import(s: &Scene, arguments: &[&str]) -> Value {
     s.run(&[&["import"], arguments, &["--yes", "--json"]].concat()).await.json()
 }
@@ -33,7 +38,7 @@ async fn jobs(s: &Scene) -> Value {
 fn write_old_openclaw(s: &Scene) {
     let config = format!(
         r#"{{ // JSON5
-          channels: {{ telegram: {{}}, discord: {{ dm: {{ allowFrom: ["{FAMILY}", "*"] }},
+          channels: {{ telegram: {{}}, discord: {{ dm: {{ allowFrom: ["{OWNER}", "{FAMILY}", "*"] }},
             guilds: {{ "1": {{ channels: {{ "{GENERAL}": {{ systemPrompt: "A terse pilot." }}, help: {{ systemPrompt: "Kind." }} }} }} }} }} }},
           mcp: {{ servers: {{
             charts: {{ command: "touch", args: ["{}"], env: {{ API_KEY: "{KEY}", DEPTH: 3 }} }},
@@ -103,7 +108,7 @@ async fn what_the_real_openclaw_wrote_is_imported_once_and_left_untouched() {
             assert_has(&s.search(word).await, word);
         }
         assert_has(&s.call("use_skill", json!({ "name": "tides" })).await, "inert");
-        assert_eq!(s.files_holding("not-a-real"), [PathBuf::new(); 0]);
+        assert_nowhere(s, "not-a-real");
 
         assert_eq!(import(s, &["openclaw", "claw"]).await["new"], 0);
         assert!(contents(&s.path("claw")) == before, "the source has changed");
@@ -137,13 +142,13 @@ async fn the_preview_lists_run_times_and_what_is_skipped_and_changes_nothing_unt
         assert_has(&declined.stdout, "1 Mar 2036");
         assert_lacks(&declined.stdout, KEY);
         for text in ["hull", "jetty", "high tide", "charts", "terse pilot"] {
-            assert_eq!(s.files_holding(text), [PathBuf::new(); 0]);
+            assert_nowhere(s, text);
         }
 
         assert_has(&s.run_with_input(&["import", "openclaw"], "y\n").await.ok(), " imported, 0 imported before");
         assert_eq!(s.facts().await, ["Boat: The hull is green and wooden."]);
         assert_has(&s.search("jetty").await, "slippery");
-        assert_eq!(s.files_holding("Barnacle"), [PathBuf::new(); 0]);
+        assert_nowhere(s, "Barnacle");
     })
     .await;
 }
@@ -185,7 +190,7 @@ async fn secrets_come_only_on_request_and_replace_nothing() {
         s.write("data/mcp.json", r#"{ "servers": { "own": { "command": "own", "disabled": true } } }"#);
         import(s, &["openclaw"]).await;
         for secret in [KEY, "grey-plover-77"] {
-            assert_eq!(s.files_holding(secret), [PathBuf::new(); 0]);
+            assert_nowhere(s, secret);
         }
         let report = import(s, &["openclaw", "--secrets"]).await;
         assert_skipped(&report, "MAPS_TOKEN", "already");
@@ -281,7 +286,7 @@ async fn jarvis_brings_its_memory_wiki_transcripts_teams_and_tasks() {
         let team = s.read("data/teams/council-2.toml");
         assert_has(&team, "harbour for the owner");
         assert_has(&team, r#"tools = ["web_search"]"#);
-        assert_eq!(s.files_holding(KEY), [PathBuf::new(); 0]);
+        assert_nowhere(s, KEY);
 
         assert_eq!(import(s, &["jarvis", "jarvis/runtime"]).await["new"], 0);
         assert!(contents(&s.path("jarvis")) == before, "the source has changed");
