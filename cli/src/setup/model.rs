@@ -1,6 +1,6 @@
 //! The model, and what it may cost.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use matins_assistant::{Command, Order, Request, Response};
 use matins_config::{BudgetSettings, Change, ModelSettings, Provider, Role, Settings, say};
 use url::Url;
@@ -121,10 +121,8 @@ impl Setup {
         let session = Session::new(self.home.clone());
         let answering = first_answer(&session).await;
         session.close().await;
-        let answering = answering.map_err(|error| {
-            let cause = config.secrets.redacted(&format!("{error:#}")).into_owned();
-            anyhow::anyhow!(say!("setup-model-failed", cause = cause))
-        })?;
+        let answering =
+            answering.map_err(|error| anyhow!(config.secrets.redacted(&format!("{error:#}")).into_owned()))?;
         // At boot, Matins may look for Ollama before it is up.
         if let Some(model) = answering.as_ref().and_then(|name| name.strip_prefix("ollama/"))
             && config.settings.models.is_empty()
@@ -176,6 +174,6 @@ async fn first_answer(session: &Session) -> Result<Option<String>> {
     let checks = reports::request(session, Command::Night(Order::Doctor { fix: false })).await?.data;
     let check = checks.as_array().into_iter().flatten().find(|check| check["name"] == "model");
     let check = check.with_context(|| say!("holder-other-version"))?;
-    ensure!(check["verdict"] == "ok", check["detail"].as_str().unwrap_or_default().to_owned());
+    ensure!(check["verdict"] == "ok", say!("setup-model-failed", cause = check["detail"].as_str().unwrap_or_default()));
     Ok(status.model.models.into_iter().next())
 }
