@@ -71,7 +71,7 @@ impl Assistant {
         }
         self.withdraw_approvals(None).await?;
         self.ops.errands.close_browser();
-let mut report = Report::saying(say!("lockdown-on"));
+        let mut report = Report::saying(say!("lockdown-on"));
         report.offer(say!("button-lift"), Command::Lockdown(false));
         Ok(report)
     }

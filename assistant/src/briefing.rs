@@ -39,7 +39,11 @@ impl Assistant {
             (
                 "mail",
                 say!("briefing-mail"),
-                async { Ok(quoted(errands.important_mail(person).await?.into_iter().map(line))) }.boxed(),
+                async {
+                    let (headings, failures) = errands.important_mail(person).await;
+                    Ok(quoted(failures.into_iter().chain(headings.into_iter().map(line))))
+                }
+                .boxed(),
             ),
             ("commitments", say!("today-commitments"), self.due_entries(person, EntryKind::Commitment).boxed()),
             ("news", say!("briefing-news"), self.headlines(person).boxed()),

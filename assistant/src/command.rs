@@ -98,6 +98,7 @@ pub enum Command {
     },
     Briefing,
     CloseBrowser,
+    Access(crate::Access),
     /// Of speaking first for that reason.
     Less(String),
     Dev(crate::Dev),
@@ -256,6 +257,7 @@ impl Assistant {
             Command::CloseBrowser => {
                 self.owner(caller).map(|_| self.ops.errands.close_browser()).map(|()| Report::default())
             }
+            Command::Access(access) => self.grant_access(caller, access).boxed().await,
             Command::Today => Ok(self.today(person).await),
             Command::Less(reason) => self.speak_less(person, &reason).await,
             Command::Decide(id, choice) => self.decide(person, id, &choice).await,

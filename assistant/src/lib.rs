@@ -2,6 +2,7 @@
 //!
 //! A message's way: admit (`admit`), then recall, answer and deliver (`turn`), and later learn (`learning`).
 
+mod access;
 mod actions;
 mod admit;
 mod agenda;
@@ -19,15 +20,18 @@ mod dev_proposals;
 mod dev_tools;
 mod entries;
 mod evidence;
+mod exits;
 mod facts;
 mod forget;
 mod goal;
 mod guesses;
 mod healing;
 mod hooks;
+pub mod import;
 mod insights;
 mod jobs;
 mod learning;
+mod map;
 mod memory;
 mod mistakes;
 mod news;
@@ -50,6 +54,7 @@ mod teams;
 mod terminal;
 mod today;
 mod tools;
+mod trace;
 mod turn;
 mod usage;
 mod voice;
@@ -74,16 +79,19 @@ use matins_store::{Channel, Millis, Person, Store};
 use matins_voice::{Ears, Mouth};
 use matins_wiki::Wiki;
 
+pub use access::{Access, PassKind, SESSION_LASTS};
 pub use admit::Incoming;
 pub use channels::ChannelEdit;
 pub use command::{Action, Command, Report};
 pub use controls::Control;
 pub use dev::Dev;
 pub use goal::Goal;
+pub use map::{Map, NodeKind};
 pub use matins_coder::{Draft as TaskDraft, RepositoryEdit, WORKBENCH, serve_workbench};
 pub use matins_connectors::{Knock, Rebuff, browser_program, profile_arguments};
+pub use matins_models::dollars;
 pub use matins_models::{TOOL_BRIDGE, ToolSpec};
-pub use matins_ops::{Check, Examiner, JobDraft, Key, Order, finish_restoring, restore};
+pub use matins_ops::{Check, Examiner, Installation, JobDraft, Key, Order, Snapshot, finish_restoring, restore};
 pub use matins_outbox::{Block, Chart, Citation, Kind, Letter, Question};
 pub use matins_rag::{Depth, ImportReport, IndexReport};
 pub use matins_skills::{OVERRIDE, REJECT, serve as serve_mcp};
@@ -97,6 +105,7 @@ pub use questions::CANCEL;
 pub use request::{Progress, Request, Response};
 pub use skills::SKILL_PREFIX;
 pub use status::{Link, Presence, Status};
+pub use trace::{Exchange, Trace};
 pub use usage::USAGE_DAYS;
 pub use voice::{Company, Room, RoomOrder, RoomState};
 
@@ -134,6 +143,8 @@ pub struct Assistant {
     /// Held while people and channels are changed, and while the limits on pairing are counted.
     administering: tokio::sync::Mutex<()>,
     presence: Mutex<Presence>,
+    /// The console's address, once it listens.
+    console: tokio::sync::watch::Sender<Option<String>>,
 }
 
 impl Assistant {
@@ -193,6 +204,7 @@ impl Assistant {
             ops,
             coder,
             restored_at: Live::default(),
+            console: tokio::sync::watch::Sender::default(),
             turns: turn::LiveTurns::default(),
             listeners: Arc::default(),
             background: learning::Background::default(),

@@ -35,6 +35,18 @@ pub struct Indexing {
     pub wait: bool,
 }
 
+impl Found {
+    pub(crate) fn of(passage: matins_store::Passage, score: f32, zone: &jiff::tz::TimeZone) -> Self {
+        Self {
+            detail: passage_detail(&passage, zone),
+            source: passage.source,
+            text: passage.text,
+            score,
+            kind: passage.kind,
+        }
+    }
+}
+
 impl Assistant {
     /// The results are for the caller's eyes only.
     pub async fn search(&self, caller: Caller, query: &str, limit: usize, depth: Depth) -> Result<Vec<Found>> {
@@ -43,14 +55,7 @@ impl Assistant {
         let (alone, zone) = (person.alone(), self.zone(&person));
         let asker = Asker { person: person.id, readers: &alone, zone: &zone };
         let hits = self.memory.search(Search { query, asker, except: &HashSet::new(), limit, depth }).await?;
-        let found = |hit: matins_rag::Hit| Found {
-            detail: passage_detail(&hit.passage, &zone),
-            source: hit.passage.source,
-            text: hit.passage.text,
-            score: hit.score,
-            kind: hit.passage.kind,
-        };
-        Ok(hits.into_iter().map(found).collect())
+        Ok(hits.into_iter().map(|hit| Found::of(hit.passage, hit.score, &zone)).collect())
     }
 
     pub(crate) async fn index(&self, caller: Caller, indexing: Indexing, report: Reporter<'_>) -> Result<IndexReport> {

@@ -83,16 +83,21 @@ impl Assistant {
         Ok(report)
     }
 
-    pub(crate) async fn set_role(&self, caller: Caller, named: &str, role: Option<Standing>) -> Result<Report> {
-        self.owner(caller)?;
+    /// By id or by name.
+    pub(crate) fn person_named(&self, named: &str) -> Result<Person> {
         let (people, named) = (self.paired(), named.trim().to_lowercase());
         let by_id = people.iter().find(|person| person.id.to_string() == named);
         let by_name: Vec<_> = people.iter().filter(|person| person.name.to_lowercase() == named).collect();
-        let person = match (by_id, &by_name[..]) {
-            (Some(person), _) | (None, &[person]) => person,
+        match (by_id, &by_name[..]) {
+            (Some(person), _) | (None, &[person]) => Ok(person.clone()),
             (None, []) => bail!(say!("people-unknown")),
             (None, _) => bail!(say!("people-ambiguous")),
-        };
+        }
+    }
+
+    pub(crate) async fn set_role(&self, caller: Caller, named: &str, role: Option<Standing>) -> Result<Report> {
+        self.owner(caller)?;
+        let person = &self.person_named(named)?;
         ensure!(person.role != Some(Standing::Owner) && role != Some(Standing::Owner), say!("people-one-owner"));
         let administering = self.administering.lock().await;
         self.ops.retract(Retraction::Role(person.id, role)).await?;
@@ -116,7 +121,7 @@ impl Assistant {
         self.wiki.follow_household().await
     }
 
-    pub(crate) fn zone(&self, person: &Person) -> jiff::tz::TimeZone {
+    pub fn zone(&self, person: &Person) -> jiff::tz::TimeZone {
         person.zone(&self.config.get().settings.timezone)
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use matins_config::{say, span_text};
 use matins_models::Choice;
 use matins_rag::Skipped;
-use matins_store::MemoryCounts;
+use matins_store::{Incident, MemoryCounts, Millis, Person};
 use serde::{Deserialize, Serialize};
 
 use crate::{Assistant, Caller};
@@ -33,6 +33,7 @@ pub struct Status {
     pub version: String,
     #[serde(flatten)]
     pub presence: Presence,
+    pub console_url: Option<String>,
     pub model: Choice,
     pub memory: MemoryCounts,
     pub disk_bytes: u64,
@@ -64,6 +65,18 @@ impl Assistant {
         *self.presence.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn is_healthy(&self) -> bool {
+        self.store.fault().is_none()
+    }
+
+    /// Their own that are open, and those that closed since then. The latest first.
+    pub async fn incidents(&self, person: &Person, since: Millis) -> Result<Vec<Incident>> {
+        let mut all = [self.store.open_incidents().await?, self.store.incidents_closed_since(since).await?].concat();
+        all.retain(|incident| incident.person == person.id);
+        all.sort_by_key(|incident| (incident.closed_at.is_some(), std::cmp::Reverse(incident.opened_at)));
+        Ok(all)
+    }
+
     /// Which model answers, and why.
     pub async fn model_choice(&self) -> Choice {
         self.agent.models.choice().await
@@ -87,10 +100,12 @@ impl Assistant {
             .await?
             .into_iter()
             .filter(|it| it.record.approved.is_some() && it.state() != matins_skills::SkillState::Approved);
+        let console_url = self.console.borrow().clone();
         let tool_problems = servers.chain(skills.map(|it| say!("skills-changed", name = it.record.name))).collect();
         Ok(Status {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             presence: self.presence(),
+            console_url,
             model: self.model_choice().await,
             memory: self.memory.counts().await?,
             disk_bytes: self.memory.disk_bytes().await?,

@@ -58,7 +58,11 @@ impl Tool for TeamTool {
         let (assistant, Wanted { team, request }) =
             (self.0.upgrade().context("Matins is stopping")?, arguments(input)?);
         let at = assistant.store.run(context.run).await?.lane.unwrap_or_default();
-        let at = if at.starts_with(terminal::SCHEME) { terminal::address(&crate::turn::unique_id()) } else { at };
+        let at = if at.starts_with(terminal::SCHEME) {
+            terminal::address_for(context.caller, &crate::turn::unique_id())
+        } else {
+            at
+        };
         assistant.start_team_at(context.caller, &team, &request, &at, context.prompt.origin).await.map(Output::text)
     }
 }

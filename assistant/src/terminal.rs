@@ -9,21 +9,25 @@ use async_trait::async_trait;
 use matins_config::say;
 use matins_outbox::{Kind, Letter, Piece, Route, RouteError};
 use matins_scheduler::Engine;
-use matins_store::{Audience, Content, Millis, PersonId, Provenance, RunId};
+use matins_store::{Audience, Content, Millis, Person, PersonId, Provenance, RunId};
 use tokio::sync::watch;
 
 use crate::questions::question_of;
 use crate::request::Reporter;
-use crate::{Assistant, Caller, Incoming, Progress};
-
-use crate::{DecisionId, OVERRIDE, Response};
+use crate::{Assistant, Caller, DecisionId, Incoming, OVERRIDE, Progress, Response};
 
 const CALL_TIME: Duration = Duration::from_secs(10);
 pub(crate) const SCHEME: &str = "terminal";
+const OF_ANOTHER: &str = ":person:";
 const MAX_QUESTION_MB: usize = 1;
 
 pub(crate) fn address(name: &str) -> String {
     format!("{SCHEME}:{name}")
+}
+
+/// Anyone else's names them, so that it is known who reads there.
+pub(crate) fn address_for(person: &Person, name: &str) -> String {
+    if person.id == PersonId::OWNER { address(name) } else { format!("{SCHEME}{OF_ANOTHER}{}:{name}", person.id) }
 }
 
 impl Assistant {
@@ -37,13 +41,13 @@ impl Assistant {
         let text = text.trim();
         ensure!(!text.is_empty(), say!("ask-empty"));
         ensure!(text.len() <= MAX_QUESTION_MB << 20, say!("ask-too-long", limit = MAX_QUESTION_MB));
-        let person = self.owner(caller)?;
+        let person = self.person(caller)?;
         let incoming = Incoming {
             caller,
             parent: None,
             link: None,
-            conversation: address(conversation),
-            destination: address(&crate::turn::unique_id()),
+            conversation: address_for(&person, conversation),
+            destination: address_for(&person, &crate::turn::unique_id()),
             external_id: None,
             author: person.name.clone(),
             content: Content { text: text.to_owned(), ..Content::default() },
@@ -65,13 +69,14 @@ impl Assistant {
         passphrase: Option<String>,
         report: Reporter<'_>,
     ) -> Result<Response> {
-        let (decision, answer) = self.check_answer(&self.owner(caller)?, id, choice).await?;
+        let (decision, answer) = self.check_answer(&self.person(caller)?, id, choice).await?;
         if answer == OVERRIDE {
             self.check_passphrase(passphrase).await?;
         }
         let parent = self.store.run(decision.run).await?.parent.filter(|_| decision.kind == crate::approvals::KIND);
         let turn = match parent {
-            Some(parent) => Some(self.store.run(parent).await?).filter(|run| run.outcome.is_none()),
+            Some(parent) => Some(self.store.run(parent).await?)
+                .filter(|run| run.outcome.is_none() && run.caller == decision.decider),
             None => None,
         };
         let destination = turn.as_ref().and_then(|turn| turn.input["destination"].as_str()).map(str::to_owned);
@@ -105,7 +110,7 @@ impl Assistant {
                 return Ok(letter);
             } else if letter.kind != Kind::Writing {
                 for run in std::mem::take(&mut waiting.runs) {
-                    let raised = self.store.open_decisions(PersonId::OWNER, Some(run)).await?;
+                    let raised = self.store.open_decisions(self.store.run(run).await?.caller, Some(run)).await?;
                     let raised = raised.iter().filter(|decision| decision.kind != crate::approvals::KIND);
                     raised.for_each(|decision| report(Progress::Question(question_of(decision))));
                 }
@@ -164,9 +169,9 @@ impl Listeners {
 
 #[async_trait]
 impl Route for Listeners {
-    async fn readers(&self, _destination: &str) -> Result<Audience, RouteError> {
-        // Only the owner can open the data folder's socket.
-        Ok(Audience::person(PersonId::OWNER))
+    async fn readers(&self, destination: &str) -> Result<Audience, RouteError> {
+        let another = destination.split_once(OF_ANOTHER).and_then(|(_, rest)| rest.split_once(':')?.0.parse().ok());
+        Ok(Audience::person(another.map_or(PersonId::OWNER, PersonId)))
     }
 
     fn render(&self, letter: &Letter) -> Vec<Piece> {

@@ -37,16 +37,20 @@ pub(crate) struct Breakers(Mutex<HashMap<String, Streak>>);
 impl Breakers {
     /// An error begins with the service's name.
     pub async fn guard<T>(&self, service: &str, work: BoxFuture<'_, Result<T>>) -> Result<T> {
-        if let Some(streak) =
-            locked(&self.0).get(service).filter(|it| it.failures >= FAILURES && it.last.elapsed() < REST)
+        self.guard_as(service, service, work).await
+    }
+
+    /// Its failures are counted under `key`.
+    pub async fn guard_as<T>(&self, key: &str, service: &str, work: BoxFuture<'_, Result<T>>) -> Result<T> {
+        if let Some(streak) = locked(&self.0).get(key).filter(|it| it.failures >= FAILURES && it.last.elapsed() < REST)
         {
             bail!(say!("service-rests", service = service, cause = streak.cause));
         }
         let result = tokio::time::timeout(TIME, work).await.unwrap_or_else(|_| Err(anyhow!(say!("service-silent"))));
         let mut streaks = locked(&self.0);
-        let failures = streaks.remove(service).map_or(0, |streak| streak.failures) + 1;
+        let failures = streaks.remove(key).map_or(0, |streak| streak.failures) + 1;
         if let Some(error) = result.as_ref().err().filter(|error| !error.is::<Declined>()) {
-            streaks.insert(service.to_owned(), Streak { failures, last: Instant::now(), cause: format!("{error:#}") });
+            streaks.insert(key.to_owned(), Streak { failures, last: Instant::now(), cause: format!("{error:#}") });
         }
         result.context(service.to_owned())
     }

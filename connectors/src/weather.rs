@@ -18,6 +18,16 @@ use crate::web::fetch_json;
 
 const SERVICE: &str = "Open-Meteo";
 const FORECASTS: &str = "https://api.open-meteo.com";
+/// Each with what the search calls it.
+const ABBREVIATIONS: &str = "\
+    uk gb,usa us,al alabama,ak alaska,az arizona,ar arkansas,ca california,\
+    co colorado,ct connecticut,de delaware,dc district of columbia,fl florida,ga georgia,hi hawaii,\
+    id idaho,il illinois,in indiana,ia iowa,ks kansas,ky kentucky,la louisiana,\
+    me maine,md maryland,ma massachusetts,mi michigan,mn minnesota,ms mississippi,mo missouri,\
+    mt montana,ne nebraska,nv nevada,nh new hampshire,nj new jersey,nm new mexico,ny new york,\
+    nc north carolina,nd north dakota,oh ohio,ok oklahoma,or oregon,pa pennsylvania,ri rhode island,\
+    sc south carolina,sd south dakota,tn tennessee,tx texas,ut utah,vt vermont,va virginia,\
+    wa washington,wv west virginia,wi wisconsin,wy wyoming";
 const PLACES: &str = "https://geocoding-api.open-meteo.com";
 const DAILY: [&str; 4] = ["weather_code", "temperature_2m_min", "temperature_2m_max", "precipitation_sum"];
 const MOST_DAYS: u64 = 16;
@@ -56,10 +66,16 @@ async fn locate(settings: &WeatherSettings, place: &str) -> Result<(String, f64,
     )
     .await?;
     let lies_there = |it: &&Value| {
-        region.is_empty()
-            || ["admin1", "country", "country_code"]
+        let names = Vec::from_iter(
+            ["admin1", "admin2", "country", "country_code"]
                 .iter()
-                .any(|key| it[key].as_str().is_some_and(|name| name.to_lowercase() == region.to_lowercase()))
+                .filter_map(|key| Some(it[key].as_str()?.to_lowercase())),
+        );
+        let is_named = |part: &str| {
+            let spelt_out = ABBREVIATIONS.split(',').find_map(|entry| entry.strip_prefix(part)?.strip_prefix(' '));
+            names.iter().any(|name| name == part || Some(name.as_str()) == spelt_out)
+        };
+        region.to_lowercase().split(',').map(str::trim).filter(|part| !part.is_empty()).all(is_named)
     };
     let read = |it: &Value| {
         let name =

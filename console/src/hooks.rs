@@ -22,8 +22,7 @@ async fn receive(
     headers: HeaderMap,
     body: Bytes,
 ) -> (StatusCode, String) {
-    let header = |name| headers.get(name)?.to_str().ok();
-    let token = header("authorization").and_then(|value| value.strip_prefix("Bearer "));
+    let (header, token) = (|name| crate::guard::header(&headers, name), crate::guard::bearer(&headers));
     let knock = Knock {
         name: &name,
         token,
@@ -39,7 +38,7 @@ async fn receive(
         Ok(Err(Rebuff::Unheard)) => (StatusCode::NOT_FOUND, say!("event-unheard", event = format!("hook.{name}"))),
         Err(error) => {
             tracing::error!("a webhook could not be stored: {error:#}");
-            (StatusCode::SERVICE_UNAVAILABLE, say!("hook-too-often"))
+            (StatusCode::SERVICE_UNAVAILABLE, say!("hook-not-stored"))
         }
     }
 }

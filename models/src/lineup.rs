@@ -21,7 +21,7 @@ pub struct Choice {
 
 pub struct Lineup {
     /// Never empty.
-    members: Vec<Member>,
+    pub(crate) members: Vec<Member>,
     reason: Reason,
 }
 

@@ -4,12 +4,17 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
+use crate::overview::Endpoint;
 use crate::{Message, Reply, Request};
 
 #[async_trait]
 pub trait Provider: Send + Sync {
     /// As `provider/model`.
     fn name(&self) -> String;
+
+    fn endpoint(&self) -> Endpoint {
+        Endpoint::default()
+    }
 
     async fn abilities(&self) -> Abilities;
 

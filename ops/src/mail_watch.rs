@@ -15,19 +15,26 @@ const BETWEEN_FETCHES: Duration = Duration::from_secs(60);
 
 impl Ops {
     pub(crate) async fn watch_mail(&self) -> Infallible {
-        let mut looked = HashMap::<String, Instant>::new();
+        // Nothing, for an account that no job listens to.
+        let mut looked = HashMap::<String, Option<Instant>>::new();
+        // Until the jobs are read, none seems to listen.
+        let _ = self.reload_jobs().await;
         loop {
-            for account in &self.config.get().settings.mail {
-                let is_due = looked
-                    .get(&account.address)
-                    .is_none_or(|last| last.elapsed() >= account.every.map_or(BETWEEN_FETCHES, |every| every.0));
-                if is_due && !self.kit.is_locked() && !self.listeners(PersonId(account.person()), EVENT).is_empty() {
-                    // The health check raises an incident for a mailbox that stays out of reach.
-                    if let Err(error) = Box::pin(self.announce_mail(account)).await {
-                        tracing::warn!("{}", self.redacted(&format!("{error:#}")));
-                    }
-                    looked.insert(account.address.clone(), Instant::now());
+            for account in self.config.get().settings.mail.iter().filter(|_| !self.kit.is_locked()) {
+                let (last, is_wanted) =
+                    (looked.get(&account.address), !self.listeners(PersonId(account.person()), EVENT).is_empty());
+                let pause = account.every.map_or(BETWEEN_FETCHES, |every| every.0);
+                let done = match last {
+                    Some(Some(last)) if is_wanted && last.elapsed() < pause => continue,
+                    _ if is_wanted => Box::pin(self.announce_mail(account)).await,
+                    Some(None) => continue,
+                    _ => self.errands.stop_following(account).await,
+                };
+                // The health check raises an incident for a mailbox that stays out of reach.
+                if let Err(error) = done {
+                    tracing::warn!("{}", self.redacted(&format!("{error:#}")));
                 }
+                looked.insert(account.address.clone(), is_wanted.then(Instant::now));
             }
             tokio::time::sleep(crate::BETWEEN_LOOKS).await;
         }

@@ -5,6 +5,7 @@
 
 pub mod chatter;
 pub mod coding;
+pub mod console;
 pub mod discord;
 mod household;
 pub mod model;

@@ -39,8 +39,10 @@ const FOCUS: &str = "function (text) {
 
 /// What the page's requests have done.
 struct Traffic {
-    /// False from an action that nobody has approved until another page has loaded.
+    /// False from an action that nobody has approved until an address is opened.
     may_send: bool,
+    /// Where a form is about to be sent, whatever its method.
+    form: Option<String>,
     was_held: bool,
     last_request: Instant,
 }
@@ -76,14 +78,19 @@ impl Traffic {
                     ["GET", "HEAD", "OPTIONS"].iter().any(|it| details["request"]["method"] == *it),
                 );
                 self.last_request = Instant::now();
-                if only_reads || self.may_send {
+                let is_form = self
+                    .form
+                    .take_if(|url| details["request"]["url"] == url.split('#').next().unwrap_or_default())
+                    .is_some();
+                if only_reads && !is_form || self.may_send {
                     return command("Fetch.continueRequest", json!({ "requestId": id }));
                 }
                 self.was_held = true;
                 command("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }))
             }
-            "Page.frameNavigated" => {
-                self.may_send |= details["frame"]["parentId"].is_null();
+            "Page.frameRequestedNavigation" => {
+                self.form =
+                    details["url"].as_str().filter(|_| details["reason"] == "formSubmissionGet").map(str::to_owned);
                 None
             }
             "Page.javascriptDialogOpening" => command(
@@ -97,7 +104,8 @@ impl Traffic {
 
 impl Page {
     pub async fn start(settings: &BrowserSettings, home: &Home) -> Result<Self> {
-        let traffic = Arc::new(Mutex::new(Traffic { may_send: true, was_held: false, last_request: Instant::now() }));
+        let traffic =
+            Arc::new(Mutex::new(Traffic { may_send: true, form: None, was_held: false, last_request: Instant::now() }));
         let watched = traffic.clone();
         let connection =
             Connection::new(super::launch::start(settings, home)?, move |event| locked(&watched).react(event));
@@ -139,6 +147,7 @@ impl Page {
     }
 
     pub async fn open(&self, url: &Url) -> Result<()> {
+        locked(&self.traffic).may_send = true;
         let answer = self.call("Page.navigate", json!({ "url": url })).await?;
         match answer["errorText"].as_str() {
             Some(error) if error.contains("PROXY") => {
@@ -154,7 +163,8 @@ impl Page {
     /// Types the text if there is one, or else clicks. Unless it `submits`, the page can send nothing meanwhile.
     /// Gives whether it has tried to.
     pub async fn act(&self, element: u64, text: Option<&str>, submits: bool) -> Result<bool> {
-        *locked(&self.traffic) = Traffic { may_send: submits, was_held: false, last_request: Instant::now() };
+        *locked(&self.traffic) =
+            Traffic { may_send: submits, form: None, was_held: false, last_request: Instant::now() };
         match text {
             Some(text) if self.on(element, FOCUS, text).await? == true => {
                 drop(self.call("Input.insertText", json!({ "text": text })).await?)

@@ -1,5 +1,6 @@
 //! A person's events from all their calendars, and the time between them.
 
+use matins_config::Account;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
@@ -85,7 +86,21 @@ impl Errands {
             .map(|flaw| format!("{}: {flaw}.", name_of(calendar)))
             .collect();
         let (zone, stretch) = (stretch.start.time_zone().clone(), stretch.start.timestamp()..stretch.end.timestamp());
+        // An invitation that they have declined takes none of their time.
+        let config = self.config.get();
+        let mailboxes = config
+            .settings
+            .mail
+            .iter()
+            .filter(|it| it.person() == calendar.person())
+            .map(|it| crate::mail::bare(&it.address));
+        let names = calendar.user.iter().filter_map(|user| self.filled(user).ok()).chain(calendar.name.clone());
+        let own = Vec::from_iter(mailboxes.chain(names).map(|address| address.to_lowercase()));
         let events = spawn_blocking(move || {
+            let mut copy = copy;
+            for item in copy.parts.iter_mut().flat_map(|part| &mut part.items) {
+                item.is_cancelled |= item.declined_by.iter().any(|address| own.contains(address));
+            }
             copy.parts.iter().flat_map(|part| within(&part.items, &part.name, &stretch, &zone)).collect()
         })
         .await?;

@@ -19,7 +19,7 @@ use crate::web::{body, send};
 /// A feed is not asked again for this long. A CalDAV server and a file are asked each time whether they have changed.
 const FRESH: Duration = Duration::from_secs(60);
 /// Copies of another form are not read.
-const FORM: u32 = 1;
+const FORM: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Snapshot {
@@ -62,6 +62,16 @@ impl Part {
 }
 
 impl Errands {
+    /// Two on one host may have one name, and still fail each for itself.
+    pub(super) async fn guard_calendar<T>(
+        &self,
+        calendar: &CalendarSettings,
+        work: futures::future::BoxFuture<'_, Result<T>>,
+    ) -> Result<T> {
+        let key = format!("{} {:?} {:?}", calendar.url, calendar.user, calendar.password);
+        self.breakers.guard_as(&key, &say!("service-calendar", name = name_of(calendar)), work).await
+    }
+
     fn copy_path(&self, calendar: &CalendarSettings) -> PathBuf {
         let account = format!("{:?} {:?} {:?}", self.filled(&calendar.url).ok(), calendar.user, calendar.name);
         self.config.get().home.cache().join(format!("calendar-{FORM}-{:.16}", matins_store::digest(account)))
@@ -79,8 +89,7 @@ impl Errands {
 
     /// After an error, `copy` is as it was.
     pub(super) async fn refresh(&self, calendar: &CalendarSettings, copy: &mut Snapshot) -> Result<()> {
-        let name = say!("service-calendar", name = name_of(calendar));
-        let Some(parts) = self.breakers.guard(&name, self.changed_parts(calendar, copy).boxed()).await? else {
+        let Some(parts) = self.guard_calendar(calendar, self.changed_parts(calendar, copy).boxed()).await? else {
             return Ok(());
         };
         *copy = Snapshot { read_at: Millis::now(), parts };
@@ -123,6 +132,7 @@ impl Errands {
         }
         let is_feed = was_feed || server.url.path().to_lowercase().ends_with(".ics");
         let Some(collections) = (if is_feed { None } else { server.calendars().await? }) else {
+            anyhow::ensure!(copy.parts.iter().all(|part| part.collection.is_none()), say!("service-odd-answer"));
             let bytes = body(send(server.request("GET", &server.url)).await?).await?;
             let version = matins_store::digest(&bytes);
             return Ok(Some(vec![if let Some(part) = known(&version) {

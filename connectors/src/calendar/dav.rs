@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use matins_config::{CalendarSettings, say};
-use reqwest::{Method, RequestBuilder, StatusCode};
+use reqwest::{Method, RequestBuilder};
 use roxmltree::{Document, Node};
 use tokio::task::spawn_blocking;
 use url::Url;
@@ -85,7 +85,8 @@ impl Server {
             .header("depth", depth.to_string())
             .header("content-type", "application/xml; charset=utf-8");
         let response = send(request.body(xml)).await?;
-        if ![StatusCode::MULTI_STATUS, StatusCode::UNAUTHORIZED].contains(&response.status()) {
+        // Any other answer says that this is no CalDAV server.
+        if !matches!(response.status().as_u16(), 207 | 401 | 408 | 429 | 502..=504) {
             return Ok(None);
         }
         let (base, bytes) = (response.url().clone(), body(response).await?);

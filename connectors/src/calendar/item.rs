@@ -6,6 +6,7 @@ use calcard::icalendar::{
     ICalendar, ICalendarComponent, ICalendarComponentType, ICalendarEntry, ICalendarParameterName, ICalendarPeriod,
     ICalendarProperty as Property, ICalendarStatus, ICalendarTransparency, ICalendarValue,
 };
+use calcard::icalendar::{ICalendarParameterValue, ICalendarParticipationStatus};
 use calcard::{Entry, Parser};
 use jiff::Zoned;
 use jiff::civil::DateTime;
@@ -46,6 +47,8 @@ pub(super) struct Item {
     pub replaces: Option<(Stamp, bool)>,
     pub is_cancelled: bool,
     pub is_busy: bool,
+    /// The addresses of those who have said no, in lower case.
+    pub declined_by: Vec<String>,
 }
 
 pub(super) fn civil(clock: i64) -> DateTime {
@@ -141,6 +144,18 @@ fn text_of(event: &ICalendarComponent, property: &Property) -> String {
     one_line(event.property(property).and_then(|entry| entry.values.first()?.as_text()).unwrap_or_default(), 300)
 }
 
+fn declined_by(event: &ICalendarComponent) -> Vec<String> {
+    let has_declined = |entry: &&calcard::icalendar::ICalendarEntry| {
+        entry
+            .params
+            .iter()
+            .any(|it| it.value == ICalendarParameterValue::Partstat(ICalendarParticipationStatus::Declined))
+    };
+    let addresses =
+        event.properties(&Property::Attendee).filter(has_declined).filter_map(|entry| entry.values.first()?.as_text());
+    addresses.map(|address| address.to_lowercase().replace("mailto:", "")).collect()
+}
+
 impl Item {
     pub fn of(event: &ICalendarComponent, zones: &Zones<'_>, href: &str) -> Option<Self> {
         let own_zone = event.property(&Property::Dtstart).and_then(ICalendarEntry::tz_id);
@@ -187,6 +202,7 @@ impl Item {
             added: stamps(Property::Rdate),
             removed: stamps(Property::Exdate),
             replaces: replaced.map(|stamp| (stamp, is_onward)),
+            declined_by: declined_by(event),
             is_cancelled: event.status() == Some(&ICalendarStatus::Cancelled),
             is_busy: event.transparency().map_or(!start.is_date, |it| *it == ICalendarTransparency::Opaque),
             start,

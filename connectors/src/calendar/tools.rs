@@ -17,7 +17,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::change::Change;
-use super::copy::name_of;
 use super::occurrences::within;
 use super::{Event, moment};
 use crate::Errands;
@@ -58,6 +57,10 @@ impl Input {
     }
 
     fn new_event(&self, zone: &TimeZone) -> Result<Event> {
+        ensure!(
+            self.end.as_ref().is_none_or(|end| end.contains(':') != self.is_by_date()),
+            "Give both start and end with a time, or both without."
+        );
         let Range { start, end } = self.stretch(zone, if self.is_by_date() { 1.day() } else { 1.hour() })?;
         let text = |text: &Option<String>| one_line(text.as_deref().unwrap_or_default(), 300);
         ensure!(!text(&self.title).is_empty(), "Give a title.");
@@ -219,7 +222,7 @@ impl Service for Tools {
     async fn call(&self, tool: &str, input: &Value, context: &CallContext<'_>, _: Permit) -> Result<Output> {
         let (input, config, errands) = (arguments::<Input>(input)?, self.0.config.get(), &self.0);
         let calendars = usable(&config.settings.calendars, context.caller);
-        let service = |calendar| say!("service-calendar", name = name_of(calendar));
+
         match tool {
             "calendar_events" | "calendar_free" => return look(errands, tool, &input, context).await,
             "calendar_create" => {
@@ -227,9 +230,8 @@ impl Service for Tools {
                     (self.target(&calendars, input.calendar.as_deref()).await?, input.new_event(context.zone)?);
                 let (server, times) = (errands.calendar_server(calendar)?, event.start..event.end);
                 errands
-                    .breakers
-                    .guard(
-                        &service(calendar),
+                    .guard_calendar(
+                        calendar,
                         server.create(&collection, [&event.title, &event.location], &times, event.is_all_day).boxed(),
                     )
                     .await?;
@@ -237,7 +239,7 @@ impl Service for Tools {
             _ => {
                 let (calendar, event) = self.find(&calendars, input.id.as_deref(), context.zone).await?;
                 let (server, change) = (errands.calendar_server(calendar)?, input.change(tool, &event)?);
-                errands.breakers.guard(&service(calendar), server.change(&event, &change).boxed()).await?;
+                errands.guard_calendar(calendar, server.change(&event, &change).boxed()).await?;
             }
         }
         Ok(Output::text("Done."))

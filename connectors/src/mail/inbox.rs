@@ -32,29 +32,42 @@ pub(super) fn since(span: Duration) -> String {
     format!("SINCE {}", Millis::now().minus(span).timestamp().strftime("%-d-%b-%Y"))
 }
 
+fn seen_mark(account: &MailSettings) -> String {
+    format!("mail seen of {} at {}", bare(&account.address), account.imap)
+}
+
 impl Errands {
-    /// Unread, of the last days, and flagged or personal.
-    pub async fn important_mail(&self, person: &Person) -> Result<Vec<Heading>> {
-        let (config, mut all) = (self.config.get(), Vec::new());
-        for account in usable(&config.settings.mail, person) {
-            let found = self.with_mailbox(account, |mut mailbox| {
+    /// Unread, of the last days, and flagged or personal. With what kept each other mailbox from being read.
+    pub async fn important_mail(&self, person: &Person) -> (Vec<Heading>, Vec<String>) {
+        let (config, mut all, mut failures) = (self.config.get(), Vec::new(), Vec::new());
+        let looks = usable(&config.settings.mail, person).into_iter().map(|account| {
+            self.with_mailbox(account, |mut mailbox| {
                 async move {
                     let (validity, numbers) = mailbox.search(INBOX, &format!("UNSEEN {}", since(RECENT))).await?;
                     mailbox.headings(INBOX, validity, &numbers[numbers.len().saturating_sub(MOST_LOOKED_AT)..]).await
                 }
                 .boxed()
-            });
-            all.extend(found.await?.into_iter().filter(|heading| heading.importance <= Importance::Personal));
+            })
+        });
+        for found in futures::future::join_all(Vec::from_iter(looks)).await {
+            match found {
+                Ok(found) => all.extend(found.into_iter().filter(|heading| heading.importance <= Importance::Personal)),
+                Err(error) => failures.push(format!("{error:#}")),
+            }
         }
         all.sort_by_key(|heading| (heading.importance, std::cmp::Reverse(heading.time)));
-        Ok(all)
+        (all, failures)
+    }
+
+    /// The next look is a first one.
+    pub async fn stop_following(&self, account: &MailSettings) -> Result<()> {
+        self.store.set_mark(&seen_mark(account), &None::<(u32, u32)>).await
     }
 
     /// They come again until each is [passed](Self::pass). What was there at the first look is not new.
     pub async fn new_mail(&self, account: &MailSettings) -> Result<Vec<Arrival>> {
-        let (mark, person) =
-            (format!("mail seen of {} at {}", bare(&account.address), account.imap), PersonId(account.person()));
-        let seen: Option<(u32, u32)> = self.store.mark(&mark).await?;
+        let (mark, person) = (seen_mark(account), PersonId(account.person()));
+        let seen = self.store.mark::<Option<(u32, u32)>>(&mark).await?.flatten();
         self.with_mailbox(account, move |mut mailbox| {
             async move {
                 // A range that ends in a star always holds the last message.
@@ -70,7 +83,12 @@ impl Errands {
                 };
                 let mut arrivals = Vec::new();
                 for uid in Vec::from_iter(numbers.into_iter().filter(|uid| *uid > last).take(MOST_NEW)) {
-                    let id = super::message::MailId { folder: INBOX.to_owned(), validity, uid };
+                    let id = super::message::MailId {
+                        account: bare(&account.address),
+                        folder: INBOX.to_owned(),
+                        validity,
+                        uid,
+                    };
                     let text: String = text_of(&mailbox.read(&id).await?).chars().take(LONGEST_TEXT).collect();
                     let key = format!("{:.8}/{id}", matins_store::digest(&mark));
                     arrivals.push(Arrival {

@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use crate::tool::one_line;
 
-/// Written as `FOLDER/VALIDITY/UID`.
+/// Written as `ACCOUNT/FOLDER/VALIDITY/UID`.
 #[derive(Clone, Debug)]
 pub(super) struct MailId {
+    pub account: String,
     pub folder: String,
     pub validity: u32,
     pub uid: u32,
@@ -18,15 +19,21 @@ pub(super) struct MailId {
 
 impl std::fmt::Display for MailId {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{}/{}/{}", self.folder, self.validity, self.uid)
+        write!(formatter, "{}/{}/{}/{}", self.account, self.folder, self.validity, self.uid)
     }
 }
 
 impl MailId {
     pub fn read(text: &str) -> Result<Self> {
         let read = || {
+            let (account, text) = text.split_once('/')?;
             let [uid, validity, folder] = Vec::from_iter(text.rsplitn(3, '/')).try_into().ok()?;
-            Some(Self { folder: folder.to_owned(), validity: validity.parse().ok()?, uid: uid.parse().ok()? })
+            Some(Self {
+                account: account.to_owned(),
+                folder: folder.to_owned(),
+                validity: validity.parse().ok()?,
+                uid: uid.parse().ok()?,
+            })
         };
         read().context("Give an id from mail_search.")
     }

@@ -8,4 +8,5 @@ mod tools;
 
 pub use inbox::Arrival;
 pub use message::{Heading, Importance};
+pub(crate) use session::bare;
 pub(crate) use tools::Tools;

@@ -46,7 +46,7 @@ impl Errands {
 }
 
 /// Without the name before it.
-pub(super) fn bare(address: &str) -> String {
+pub(crate) fn bare(address: &str) -> String {
     address.rsplit('<').next().unwrap_or_default().trim_end_matches('>').trim().to_owned()
 }
 
@@ -96,7 +96,7 @@ impl Mailbox {
 
     /// Gives what its numbers are valid under, and those of the messages that match, in order.
     pub async fn search(&mut self, folder: &str, criteria: &str) -> Result<(u32, Vec<u32>)> {
-        let validity = self.session.examine(folder).await.map_err(declined)?.uid_validity.unwrap_or_default();
+        let validity = self.session.examine(encoded(folder)).await.map_err(declined)?.uid_validity.unwrap_or_default();
         let charset = if criteria.is_ascii() { "" } else { "CHARSET UTF-8 " };
         let mut numbers =
             Vec::from_iter(self.session.uid_search(format!("{charset}{criteria}")).await.map_err(declined)?);
@@ -113,12 +113,13 @@ impl Mailbox {
         let mut found: Vec<_> =
             self.session.uid_fetch(set, "(UID FLAGS BODY.PEEK[HEADER])").await?.try_collect().await?;
         found.sort_by_key(|it| std::cmp::Reverse(it.uid));
-        let id = |uid| MailId { folder: folder.to_owned(), validity, uid };
+        let id = |uid| MailId { account: self.address.clone(), folder: folder.to_owned(), validity, uid };
         Ok(found.iter().filter_map(|it| Heading::of(id(it.uid?), it, &self.address)).collect())
     }
 
     pub async fn read(&mut self, id: &MailId) -> Result<Vec<u8>> {
-        let is_valid = self.session.examine(&id.folder).await.map_err(declined)?.uid_validity == Some(id.validity);
+        let is_valid =
+            self.session.examine(encoded(&id.folder)).await.map_err(declined)?.uid_validity == Some(id.validity);
         let found: Vec<_> = self
             .session
             .uid_fetch(id.uid.to_string(), format!("BODY.PEEK[]<0.{READ_BYTES}>"))
@@ -130,7 +131,7 @@ impl Mailbox {
 
     pub async fn sort(&mut self, id: &MailId, flag: Option<bool>, folder: Option<&str>) -> Result<()> {
         let (is_valid, uid) = (
-            self.session.select(&id.folder).await.map_err(declined)?.uid_validity == Some(id.validity),
+            self.session.select(encoded(&id.folder)).await.map_err(declined)?.uid_validity == Some(id.validity),
             id.uid.to_string(),
         );
         ensure!(is_valid && !self.session.uid_search(format!("UID {uid}")).await?.is_empty(), gone());
@@ -143,7 +144,7 @@ impl Mailbox {
                 .await?;
         }
         if let Some(folder) = folder {
-            self.session.uid_mv(&uid, folder).await.map_err(declined)?;
+            self.session.uid_mv(&uid, encoded(folder)).await.map_err(declined)?;
         }
         Ok(())
     }
@@ -169,4 +170,8 @@ impl Mailbox {
 
 fn gone() -> Declined {
     Declined("That message is no longer there. Search again.".to_owned())
+}
+
+fn encoded(folder: &str) -> String {
+    utf7_imap::encode_utf7_imap(folder.to_owned())
 }

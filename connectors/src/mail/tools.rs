@@ -46,9 +46,10 @@ struct One {
 
 fn account<'a>(config: &'a Config, input: &Value, person: &Person) -> Result<&'a MailSettings> {
     let accounts = usable(&config.settings.mail, person);
-    let found = accounts
-        .iter()
-        .find(|it| input["account"].as_str().is_none_or(|wanted| wanted.eq_ignore_ascii_case(&bare(&it.address))));
+    // An id decides, since another account may have a message of the same number.
+    let id = ["id", "reply_to"].iter().find_map(|key| MailId::read(input[key].as_str()?).ok());
+    let wanted = id.as_ref().map(|id| id.account.as_str()).or(input["account"].as_str());
+    let found = accounts.iter().find(|it| wanted.is_none_or(|wanted| wanted.eq_ignore_ascii_case(&bare(&it.address))));
     found.copied().with_context(|| {
         format!("This person's mail accounts are: {:?}.", Vec::from_iter(accounts.iter().map(|it| bare(&it.address))))
     })
@@ -73,16 +74,11 @@ impl Service for Tools {
                 search,
                 &[],
             ),
-            spec(
-                "mail_read",
-                "Read one email, without marking it read.",
-                json!({ "id": id, "from": number, "account": account }),
-                &["id"],
-            ),
+            spec("mail_read", "Read one email, without marking it read.", json!({ "id": id, "from": number }), &["id"]),
             spec(
                 "mail_sort",
                 "Flag an email, or move it to a folder such as Archive.",
-                json!({ "id": id, "flag": flag, "folder": text, "account": account }),
+                json!({ "id": id, "flag": flag, "folder": text }),
                 &["id"],
             ),
             spec("mail_draft", "Save an email as a draft.", message.clone(), &["to", "subject", "body"]),

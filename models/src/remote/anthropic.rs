@@ -14,6 +14,7 @@ use super::exchange::Exchange;
 use super::server::{Server, Vendor};
 use super::translation;
 use crate::Reply;
+use crate::overview::Endpoint;
 use crate::provider::{Abilities, Call, Failure, Offer, Provider, Terms};
 
 pub static ANTHROPIC: Vendor = Vendor {
@@ -68,6 +69,10 @@ impl Anthropic {
 
 #[async_trait]
 impl Provider for Anthropic {
+    fn endpoint(&self) -> Endpoint {
+        self.server.endpoint()
+    }
+
     fn name(&self) -> String {
         self.server.label(&self.model)
     }

@@ -16,6 +16,7 @@ use super::exchange::Exchange;
 use super::server::{Server, Vendor};
 use super::translation;
 use crate::Reply;
+use crate::overview::Endpoint;
 use crate::provider::{Abilities, Call, Failure, Load, Provider, Terms};
 
 pub(super) static OLLAMA: Vendor = Vendor {
@@ -100,6 +101,10 @@ impl Ollama {
 
 #[async_trait]
 impl Provider for Ollama {
+    fn endpoint(&self) -> Endpoint {
+        self.server.endpoint()
+    }
+
     fn name(&self) -> String {
         self.server.label(&self.model)
     }

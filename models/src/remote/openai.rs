@@ -8,7 +8,8 @@ use matins_config::{ModelSettings, Secrets, say};
 use rig_core::catalog::Catalog;
 use rig_core::completion::ReplayTarget;
 use rig_core::providers::openai::completion::GPT_5_6_TERRA;
-use rig_core::providers::openai::wire::{self, Auth, Chat, Dialect, OpenAIConfig};
+use rig_core::providers::openai::wire;
+use rig_core::providers::openai::wire::{Auth, Chat, Dialect, OpenAIConfig};
 use serde_json::{Value, json};
 use url::Url;
 
@@ -16,6 +17,7 @@ use super::exchange::Exchange;
 use super::server::{Server, Vendor};
 use super::translation;
 use crate::Reply;
+use crate::overview::Endpoint;
 use crate::provider::{Abilities, Call, Failure, Provider, Terms};
 
 pub static OPENAI: Vendor = Vendor {
@@ -59,6 +61,10 @@ impl OpenAi {
 
 #[async_trait]
 impl Provider for OpenAi {
+    fn endpoint(&self) -> Endpoint {
+        self.server.endpoint()
+    }
+
     fn name(&self) -> String {
         self.server.label(&self.wire.model)
     }

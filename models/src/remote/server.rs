@@ -1,12 +1,13 @@
 //! Where a model's server is, which key it may be given, and how long it may stay silent.
 
-use matins_host::is_loopback;
 use std::time::Duration;
 
 use anyhow::Context;
 use matins_config::{ModelSettings, Secret, Secrets, say};
+use matins_host::is_loopback;
 use url::Url;
 
+use crate::overview::Endpoint;
 use crate::provider::Terms;
 
 const HOSTED_IDLE: Duration = Duration::from_secs(90);
@@ -93,6 +94,10 @@ impl Server {
 
     pub fn label(&self, model: &str) -> String {
         format!("{}/{model}", self.vendor.name)
+    }
+
+    pub fn endpoint(&self) -> Endpoint {
+        Endpoint { address: Some(self.address()), key_name: self.key_env.clone(), has_key: self.key.is_some() }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod advice;
 mod agenda;
+mod console;
 mod data;
 mod dev;
 mod facts;
@@ -35,6 +36,7 @@ async fn main() {
         ("speech", Box::pin(voice::transcription())),
         ("live", Box::pin(voice::live())),
         ("agenda", Box::pin(agenda::run())),
+        ("console", Box::pin(console::run())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

@@ -86,3 +86,19 @@ async fn a_human_check_waits_for_the_owner_and_an_idle_browser_closes_with_its_c
     })
     .await;
 }
+
+#[tokio::test]
+async fn a_click_that_nobody_approved_sends_no_form_even_by_way_of_another_page() {
+    scenario(async |s| {
+let Some(site) = allowed_site(s, "").await else { return };
+let start = site.page("/", "text/html", "<form action=/order><input name=q value=5><button type=button onclick=this.form.submit()>Look</button></form><a href=/pay>Onward</a>");
+site.page("/pay", "text/html", "<body onload=document.forms[0].submit()><form method=post action=/charge></form>");
+s.serve().await;
+let outline = s.call("browser_open", json!({ "url": start })).await;
+for name in ["Look", "Onward"] {
+assert_has(&s.call("browser_click", json!({ "element": element(&outline, name) })).await, "held back");
+}
+assert!(site.requests().iter().all(|it| !it.starts_with("/order") && !it.starts_with("/charge")));
+    })
+    .await;
+}

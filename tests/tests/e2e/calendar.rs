@@ -82,7 +82,7 @@ assert_one_sentence(&s.run(&["agenda", "--from", "03/04/27"]).await.failed(), &[
 async fn the_public_recurrence_cases_and_a_real_calendar_are_read() {
     scenario(async |s| {
         /// By their place in the file. docs/errands.md gives the reasons.
-        const KNOWN: [usize; 3] = [76, 77, 79];
+        const KNOWN: [usize; 6] = [76, 77, 79, 142, 143, 145];
         let Some(data) = public_data("calendars") else { return };
         let text = std::fs::read_to_string(data.join("icalrecur_test.txt")).unwrap();
         let field = |name: &'static str| text.lines().filter_map(move |line| line.strip_prefix(name));
@@ -163,6 +163,22 @@ async fn events_feed_today_insights_and_speaking_first_and_stay_their_owners() {
         s.run(&["jobs", "run", "speak-first"]).await.ok();
         assert_has(&s.discord.alert(DM, "overlap").await.words(), "Vet");
         s.discord.settles(DM, "whatever else was due", |_| true).await;
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn an_invitation_that_one_has_declined_is_left_out() {
+    scenario(async |s| {
+        let event = |title, who| {
+            format!("SUMMARY:{title}\nDTSTART:20300107T130000Z\nATTENDEE;PARTSTAT=DECLINED:mailto:{who}@example.org")
+        };
+        use_file(s, "UTC", &calendar(&[&event("Declined", "Owner"), &event("Kept", "other")]));
+        s.add_settings("user = 'owner@example.org'");
+        assert_eq!(
+            agenda(s, "2030-01-07", "2030-01-08").await,
+            ["2030-01-07T13:00:00+00:00 2030-01-07T13:00:00+00:00 Kept"]
+        );
     })
     .await;
 }

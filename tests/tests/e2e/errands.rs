@@ -43,7 +43,7 @@ async fn a_service_is_off_until_it_is_set_up_and_rests_after_three_failures() {
         }
         assert_eq!(site.requests().len(), before + 3);
         s.model.says("OK");
-assert_has(&s.run(&["doctor"]).await.failed(), "weather");
+        assert_has(&s.run(&["doctor"]).await.failed(), "weather");
     })
     .await;
 }

@@ -38,7 +38,7 @@ async fn devices_are_read_and_once_that_is_allowed_controlled() {
         assert_has(&s.call("home_control", control("tea", "start")).await, "active");
         assert_has(&s.call("home_control", control("walkman", "media_pause")).await, "paused");
         s.model.says("OK");
-assert_has(&s.run(&["doctor"]).await.stdout, "may be controlled");
+        assert_has(&s.run(&["doctor"]).await.stdout, "may be controlled");
     })
     .await;
 }

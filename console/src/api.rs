@@ -1,0 +1,140 @@
+//! The same for programs, which prove themselves with a token and never with a cookie.
+
+use crate::guard::bearer;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
+use axum::extract::rejection::JsonRejection;
+use axum::extract::{Path, Query, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use matins_assistant::{Command, PassKind, Request};
+use matins_config::say;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::pages::{PAGES, Page};
+use crate::visit::{Visit, Wanted};
+use crate::{Console, offered};
+
+pub(crate) fn routes() -> Router<Arc<Console>> {
+    Router::new()
+        .route("/health", get(health))
+        .route("/metrics", get(metrics))
+        .route("/api/openapi.json", get(async || Json(description())))
+        .route("/api/ask", post(ask))
+        .route("/api/commands", post(command))
+        .route("/api/{page}", get(read))
+}
+
+fn refusal(status: StatusCode, sentence: &str) -> Response {
+    (status, Json(json!({ "error": sentence }))).into_response()
+}
+
+pub(crate) fn answer(result: Result<Value>) -> Response {
+    result
+        .map_or_else(|error| refusal(StatusCode::BAD_REQUEST, &format!("{error:#}")), |data| Json(data).into_response())
+}
+
+async fn admit(console: &Console, headers: &HeaderMap, wanted: Wanted) -> Result<Visit, Response> {
+    let visit = console.visit(PassKind::Token, bearer(headers), wanted).await;
+    visit.ok_or_else(|| refusal(StatusCode::UNAUTHORIZED, &say!("console-no-token")))
+}
+
+async fn health(State(console): State<Arc<Console>>) -> Response {
+    let (status, word) = if console.assistant.is_healthy() {
+        (StatusCode::OK, "ok")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "failing")
+    };
+    (status, Json(json!({ "status": word }))).into_response()
+}
+
+async fn metrics(State(console): State<Arc<Console>>, headers: HeaderMap) -> Result<Response, Response> {
+    let visit = admit(&console, &headers, Wanted::default()).await?;
+    let text = crate::metrics::text(&visit).await.map_err(|error| answer(Err(error)))?;
+    Ok(([("content-type", "text/plain; version=0.0.4")], text).into_response())
+}
+
+async fn read(
+    State(console): State<Arc<Console>>,
+    Path(name): Path<String>,
+    Query(wanted): Query<Wanted>,
+    headers: HeaderMap,
+) -> Result<Response, Response> {
+    let visit = admit(&console, &headers, wanted).await?;
+    Ok(match Page::named(&name) {
+        Some(page) if page.admits(&visit) => answer(page.view(&visit).await.map(|view| view.data)),
+        Some(_) => refusal(StatusCode::FORBIDDEN, &say!("owner-only")),
+        None => refusal(StatusCode::NOT_FOUND, &say!("console-not-offered")),
+    })
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    text: String,
+}
+
+async fn ask(
+    State(console): State<Arc<Console>>,
+    headers: HeaderMap,
+    body: Result<Json<Asked>, JsonRejection>,
+) -> Result<Response, Response> {
+    respond(&console, &headers, body.map(|asked| offered::question(asked.0.text)).map_err(|it| anyhow!(it.body_text())))
+        .await
+}
+
+async fn command(
+    State(console): State<Arc<Console>>,
+    headers: HeaderMap,
+    body: Result<Json<Command>, JsonRejection>,
+) -> Result<Response, Response> {
+    respond(
+        &console,
+        &headers,
+        body.map_err(|it| anyhow!(it.body_text())).and_then(|command| offered::request(command.0, None)),
+    )
+    .await
+}
+
+async fn respond(console: &Console, headers: &HeaderMap, request: Result<Request>) -> Result<Response, Response> {
+    let visit = admit(console, headers, Wanted::default()).await?;
+    let done = async {
+        Ok(match Box::pin(visit.assistant.handle(visit.caller(), request?, &drop)).await? {
+            matins_assistant::Response::Report(it) => {
+                json!({ "data": it.data, "questions": it.questions, "failure": it.failure })
+            }
+            matins_assistant::Response::Letter(letter) => json!(letter),
+            other => json!(other),
+        })
+    };
+    Ok(answer(done.await))
+}
+
+/// From the same tables that the routes obey.
+fn description() -> Value {
+    let body = |schema: Value| json!({ "application/json": { "schema": schema } });
+    let error = |meaning| json!({ "description": meaning, "content": body(json!({ "type": "object", "properties": { "error": { "type": "string" } } })) });
+    let responses = |meaning: &str| json!({ "200": { "description": meaning, "content": body(json!({ "type": "object" })) }, "400": error("It could not be done"), "401": error("No valid token") });
+    let (mut commands, examples) = (body(json!({ "type": ["object", "string"] })), offered::examples().into_iter());
+    commands["application/json"]["examples"] =
+        examples.map(|(name, value)| (name, json!({ "value": value }))).collect();
+    let question =
+        body(json!({ "type": "object", "required": ["text"], "properties": { "text": { "type": "string" } } }));
+    let mut paths = json!({
+        "/health": { "get": { "security": [], "responses": { "200": { "description": "It is serving" }, "503": { "description": "Its database is failing" } } } },
+        "/metrics": { "get": { "responses": { "200": { "description": "Prometheus text, for the owner" } } } },
+        "/api/ask": { "post": { "requestBody": { "required": true, "content": question }, "responses": responses("The reply's text, sources and notes, or the question that it waits for") } },
+        "/api/commands": { "post": { "requestBody": { "required": true, "content": commands }, "responses": responses("Its data, the questions that it raised and any failure") } },
+    });
+    for page in &PAGES {
+        let parameter = |name: &&str| json!({ "name": name, "in": "query", "schema": { "type": if ["id", "page"].contains(name) { "integer" } else { "string" } } });
+        paths[format!("/api/{}", page.name)] = json!({ "get": { "summary": (page.title)(), "parameters": Vec::from_iter(page.parameters.iter().map(parameter)), "responses": responses("What the page of that name shows") } });
+    }
+    json!({
+        "openapi": "3.1.0", "info": { "title": "Matins", "version": env!("CARGO_PKG_VERSION") }, "paths": paths,
+        "security": [{ "token": [] }], "components": { "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } } },
+    })
+}
