@@ -145,7 +145,8 @@ fetch_slow_programs() {
         has micromamba || die "the full tests need Python 3.13 or micromamba"
         micromamba create --yes --quiet --prefix "$folder" --channel conda-forge python=3.13 pip >&2
     fi
-    "$folder/bin/pip" install --quiet --requirement "$root/tests/hass.txt" >&2
+    # The tests run it with another home, so the user's own packages must not count.
+    PYTHONNOUSERSITE=1 "$folder/bin/pip" install --quiet --requirement "$root/tests/hass.txt" >&2
     mapfile -t packages < <(grep -oE '[@a-z/-]+@[0-9.]+' "$root/config/presets.json")
     npm install --no-audit --no-fund --prefix "$CARGO_TARGET_DIR/presets" "${packages[@]}" >&2
 }

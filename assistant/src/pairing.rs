@@ -99,8 +99,10 @@ impl Assistant {
         let folder: String =
             name.to_lowercase().chars().filter(|character| character.is_alphanumeric()).take(24).collect();
         let _administering = self.administering.lock().await;
-        let id =
-            self.store.pair(&account, &name, &reach, if folder.is_empty() { "person" } else { &folder }, role).await?;
+        let id = self
+            .store
+            .pair(&account, &name, &reach, if folder.is_empty() { "person" } else { &folder }, Some(role))
+            .await?;
         self.people_changed().await?;
         self.tell(key, id, &reach, Audience::person(id), say!("pairing-welcome", role = role_name(Some(role)))).await?;
         Ok(say!("pairing-done", name = name, role = role_name(Some(role))))

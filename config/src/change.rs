@@ -124,8 +124,9 @@ fn table_in<'a>(document: &'a mut DocumentMut, name: &str) -> &'a mut Item {
 }
 
 /// In one step, for its owner alone, and through a link if it is one.
-fn replace(path: &Path, text: &str) -> std::io::Result<()> {
+pub fn replace(path: &Path, text: &str) -> std::io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    fs::create_dir_all(path.parent().unwrap_or(&path))?;
     let draft = path.with_added_extension("new");
     let _ = fs::remove_file(&draft);
     let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;

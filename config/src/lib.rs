@@ -18,7 +18,7 @@ mod voice;
 pub mod wording;
 
 pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
-pub use change::{Change, inherited};
+pub use change::{Change, inherited, replace};
 pub use console::ConsoleSettings;
 pub use dev::{DevEngine, DevSettings};
 pub use errands::{

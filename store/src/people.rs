@@ -102,7 +102,14 @@ impl Store {
     }
 
     /// Someone who was paired before gets their id back, and with it their memory.
-    pub async fn pair(&self, account: &str, name: &str, reach: &str, folder: &str, role: Standing) -> Result<PersonId> {
+    pub async fn pair(
+        &self,
+        account: &str,
+        name: &str,
+        reach: &str,
+        folder: &str,
+        role: Option<Standing>,
+    ) -> Result<PersonId> {
         let query = sqlx::query_scalar(
             "INSERT INTO people (account, name, reach, role, paired_at, folder)
              VALUES (?1, ?2, ?3, ?4, ?5, ?6 || '-' || (SELECT max(id) + 1 FROM people))

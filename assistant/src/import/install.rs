@@ -1,13 +1,12 @@
 //! Stores one thing, so that it is private and does nothing until the owner says so.
 
-use std::io::Write;
-use std::path::Path;
+use matins_config::replace;
 
 use anyhow::{Context, Result, ensure};
 use matins_config::{Change, read_if_present, say};
 use matins_import::{Job, Kind, Statement, Thing};
 use matins_ops::JobDraft;
-use matins_store::{Channel, Fact, FactKind, Millis, Origin, PersonId, Provenance, Standing};
+use matins_store::{Channel, Fact, FactKind, Millis, Origin, PersonId, Provenance};
 use serde_json::{Value, json};
 
 use super::{Importing, on_discord};
@@ -59,8 +58,7 @@ impl Importing<'_> {
     async fn add_person(&self, id: &str, name: &str) -> Result<()> {
         let (store, _administering) = (&self.assistant.store, self.assistant.administering.lock().await);
         if self.person(id).is_none() {
-            let person = store.pair(&on_discord(id), name, "", "person", Standing::Guest).await?;
-            store.set_role(person, None).await?;
+            store.pair(&on_discord(id), name, "", "person", None).await?;
         }
         self.assistant.people_changed().await
     }
@@ -106,15 +104,4 @@ impl Importing<'_> {
         ensure!(file[key].is_object(), say!("import-bad-mcp"));
         Ok((file, key))
     }
-}
-
-/// Whole or not at all, and for this user alone to read. A link stays a link.
-fn replace(path: &Path, text: &str) -> Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().unwrap_or(&path);
-    std::fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    Ok(draft.persist(&path).map(drop)?)
 }

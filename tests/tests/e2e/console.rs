@@ -53,6 +53,7 @@ tab.shows("Schedule").await;
 tab.evaluate("window.isSamePage = true").await;
 s.run(&["jobs", "run", "bell"]).await.ok();
 tab.shows("rang-out").await;
+s.discord.alert(DM, "rang-out").await;
 assert_eq!(tab.evaluate("window.isSamePage").await, true);
 tab.clicks("Sign out").await;
 tab.shows("matins console").await;
