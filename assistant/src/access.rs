@@ -36,10 +36,10 @@ pub enum PassKind {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Pass {
+pub(crate) struct Pass {
     digest: String,
     kind: PassKind,
-    person: PersonId,
+    pub person: PersonId,
     issued: Millis,
 }
 
@@ -114,7 +114,7 @@ impl Assistant {
         Ok(all)
     }
 
-    async fn change_passes<T>(&self, change: impl FnOnce(&mut Vec<Pass>) -> T) -> Result<T> {
+    pub(crate) async fn change_passes<T>(&self, change: impl FnOnce(&mut Vec<Pass>) -> T) -> Result<T> {
         let _administering = self.administering.lock().await;
         let mut all = self.passes().await?;
         let result = change(&mut all);

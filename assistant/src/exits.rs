@@ -26,11 +26,12 @@ impl Assistant {
     pub async fn exits(&self, caller: Caller) -> Result<Vec<Exit>> {
         let (models, config, mut exits) = (self.models(caller).await?, self.config().await, Vec::new());
         let settings = &config.settings;
+        let searcher = self.agent.models.can_search().await.then(|| say!("exit-vendor"));
         let host =
             |address: &str| Some(Url::parse(&config.secrets.expanded(address).ok()?).ok()?.host_str()?.to_owned());
         let host_of = |url: &Url| url.host_str().map(str::to_owned);
         let mut add = |what: String, to: &mut dyn Iterator<Item = String>| {
-            exits.extend(BTreeSet::from_iter(to).into_iter().map(|to| Exit { to, what: what.clone() }));
+            exits.extend(BTreeSet::from_iter(to).into_iter().map(|to| Exit { to: marked(to), what: what.clone() }));
         };
         let has_discord = self.presence().discord != Link::Off;
         add(say!("exit-discord"), &mut has_discord.then(|| "Discord".to_owned()).into_iter());
@@ -82,9 +83,17 @@ impl Assistant {
         let feeds = settings.news.feeds.iter().chain(&settings.releases).filter_map(host_of);
         add(say!("exit-polled"), &mut polled.chain(feeds));
         let brave = config.secrets.get("BRAVE_API_KEY").map(|_| "Brave Search".to_owned());
-        add(say!("exit-search"), &mut settings.tools.searxng.iter().filter_map(host_of).chain(brave));
+        add(say!("exit-search"), &mut settings.tools.searxng.iter().filter_map(host_of).chain(brave).chain(searcher));
         add(say!("exit-web"), &mut [say!("exit-anywhere")].into_iter());
         add(say!("exit-hub"), &mut [say!("exit-the-hub")].into_iter());
         Ok(exits)
     }
+}
+
+/// What listens on loopback may still pass it on, so it is listed.
+fn marked(place: String) -> String {
+    let host = Url::parse(&place).ok().and_then(|url| url.host_str().map(str::to_owned)).unwrap_or(place.clone());
+    let is_here = host == "localhost"
+        || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|it| it.is_loopback());
+    if is_here { say!("exit-here", place = place) } else { place }
 }

@@ -104,6 +104,9 @@ impl Assistant {
         self.store.set_role(person.id, role).await?;
         self.people_changed().await?;
         drop(administering);
+        if role.is_none() {
+            self.change_passes(|all| all.retain(|pass| pass.person != person.id)).await?;
+        }
         if role > person.role || role.is_none() {
             // What they have under way was begun with rights that they no longer have.
             for run in self.store.open_runs_for(person.id).await? {

@@ -65,8 +65,16 @@ impl Assistant {
         *self.presence.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn is_locked_down(&self) -> bool {
+        self.kit.is_locked()
+    }
+
     pub fn is_healthy(&self) -> bool {
         self.store.fault().is_none()
+    }
+
+    pub async fn undelivered(&self, person: &Person) -> Result<Vec<String>> {
+        self.ops.undelivered(person).await
     }
 
     /// Their own that are open, and those that closed since then. The latest first.

@@ -132,6 +132,7 @@ fn in_data_folder(run: impl AsyncFnOnce(Home) -> Result<()>) -> Result<()> {
     // Unoptimised, the frames of nested futures outgrow the usual stack. Only what is touched takes memory.
     let (home, runtime) =
         (Home::open()?, tokio::runtime::Builder::new_multi_thread().thread_stack_size(8 << 20).enable_all().build()?);
+    matins_config::wording::follow_settings(&home);
     let result = runtime.block_on(run(home));
     // A thread may still be waiting for a key press.
     runtime.shutdown_background();

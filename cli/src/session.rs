@@ -22,7 +22,6 @@ pub struct Session {
 
 impl Session {
     pub fn new(home: Home) -> Self {
-        matins_config::wording::follow_settings(&home);
         Self { home, holder: Mutex::default(), holding: Default::default() }
     }
 

@@ -54,6 +54,9 @@ async fn health(State(console): State<Arc<Console>>) -> Response {
 
 async fn metrics(State(console): State<Arc<Console>>, headers: HeaderMap) -> Result<Response, Response> {
     let visit = admit(&console, &headers, Wanted::default()).await?;
+    if !visit.is_owner() {
+        return Err(refusal(StatusCode::FORBIDDEN, &say!("owner-only")));
+    }
     let text = crate::metrics::text(&visit).await.map_err(|error| answer(Err(error)))?;
     Ok(([("content-type", "text/plain; version=0.0.4")], text).into_response())
 }
@@ -94,7 +97,7 @@ async fn command(
     respond(
         &console,
         &headers,
-        body.map_err(|it| anyhow!(it.body_text())).and_then(|command| offered::request(command.0, None)),
+        body.map_err(|it| anyhow!(it.body_text())).and_then(|command| offered::request(command.0)),
     )
     .await
 }

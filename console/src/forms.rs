@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use matins_assistant::{Action, Block, Command, Dev, OVERRIDE, Order, Progress, Question, Report, Request, Response};
-use matins_config::say;
 use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::json;
@@ -23,7 +22,6 @@ pub(crate) struct Sent {
     /// As JSON. Without one, the text is a question.
     command: Option<String>,
     text: Option<String>,
-    passphrase: Option<String>,
 }
 
 /// The part of it that is typed.
@@ -87,10 +85,8 @@ impl Visit {
 
     pub fn question(&self, question: &Question) -> Markup {
         let choices = html! {
-            @if question.choices.iter().any(|it| it.key == OVERRIDE) {
-                input type="password" name="passphrase" aria-label=(say!("console-passphrase")) placeholder=(say!("console-passphrase"));
-            }
-            @for choice in &question.choices {
+            // An override takes the passphrase, which is typed only in the terminal.
+            @for choice in question.choices.iter().filter(|it| it.key != OVERRIDE) {
                 button name="command" value=(json!(Command::Decide(question.id, choice.key.clone()))) { (choice.label) }
             }
         };
@@ -143,6 +139,6 @@ impl Sent {
         if let (Some(field), Some(text)) = (text_of(&mut command), self.text) {
             *field = text;
         }
-        offered::request(command, self.passphrase)
+        offered::request(command)
     }
 }

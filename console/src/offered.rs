@@ -35,10 +35,10 @@ pub(crate) fn is_offered(command: &Command) -> bool {
 }
 
 /// A turn that waits for a decision is followed to its end.
-pub(crate) fn request(command: Command, passphrase: Option<String>) -> Result<Request> {
+pub(crate) fn request(command: Command) -> Result<Request> {
     ensure!(is_offered(&command), say!("console-not-offered"));
     Ok(match command {
-        Command::Decide(id, choice) => Request::Decide { id, choice, passphrase },
+        Command::Decide(id, choice) => Request::Decide { id, choice, passphrase: None },
         command => Request::Command(command),
     })
 }

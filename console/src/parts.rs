@@ -32,9 +32,15 @@ pub(crate) fn markdown(text: &str) -> Markup {
     html! { .prose { (PreEscaped(html)) } }
 }
 
+/// Matins' own sentences set commands between backticks.
+pub(crate) fn sentence(text: &str) -> Markup {
+    let pieces = if text.matches('`').count().is_multiple_of(2) { text.split('`').collect() } else { vec![text] };
+    html! { p { @for (at, piece) in pieces.iter().enumerate() { @if at % 2 == 1 { code { (piece) } } @else { (piece) } } } }
+}
+
 pub(crate) fn blocks(all: &[Block]) -> Markup {
     html! { @for block in all { @match block {
-        Block::Sentence(text) => p { (text) },
+        Block::Sentence(text) => (sentence(text)),
         Block::Page(text) => (markdown(text)),
         Block::Code(text) => pre tabindex="0" { (text) },
         Block::Link { text, url } if is_web(url) => p.quote { a href=(url) { (text) } },

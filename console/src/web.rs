@@ -136,7 +136,9 @@ fn follow(console: Arc<Console>, session: String, page: &'static Page, wanted: W
                 if let Some(report) = crate::desk::take_result(&visit.desk) {
                     return Some((event("result", &layout::result(&visit, &report).0), shown));
                 }
-                if let Some(live) = page.view(&visit).await.ok()?.live.filter(|live| live.0 != shown) {
+                if let Some(live) =
+                    page.view(&visit).await.ok().and_then(|view| view.live).filter(|live| live.0 != shown)
+                {
                     return Some((event("live", &live.0), live.0));
                 }
                 let _ = tokio::time::timeout(BETWEEN_LOOKS, changes.changed()).await;

@@ -26,8 +26,8 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             (actions(visit, &entries, &say!("ledger-empty")))
             .actions {
                 (visit.button(&say!("console-verify"), &Command::VerifyLedger))
-                (visit.button(&say!("console-lockdown"), &Command::Lockdown(true)))
-                (visit.button(&say!("button-lift"), &Command::Lockdown(false)))
+                @if visit.assistant.is_locked_down() { (visit.button(&say!("button-lift"), &Command::Lockdown(false))) }
+                @else { (visit.button(&say!("console-lockdown"), &Command::Lockdown(true))) }
             }
         })) }
     };

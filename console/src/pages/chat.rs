@@ -22,7 +22,7 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             .reply {
                 @match (&it.reply, &it.outcome, &draft) {
                     (Some(reply), ..) => (markdown(reply)),
-                    (None, Some(outcome), _) => p.faint { (outcome) },
+                    (None, Some(_), _) => p.faint { (say!("console-no-reply")) },
                     (None, None, Some(draft)) if exchanges[..at].iter().all(|it| it.outcome.is_some()) => (markdown(&draft.text)),
                     _ => p.faint { "…" },
                 }

@@ -18,6 +18,7 @@ use anyhow::{Result, ensure};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use matins_config::say;
+use matins_store::Standing;
 use maud::Markup;
 use serde_json::Value;
 
@@ -36,7 +37,8 @@ pub(crate) struct Page {
     pub name: &'static str,
     pub title: fn() -> String,
     pub parameters: &'static [&'static str],
-    is_owners: bool,
+    /// Of those who may see it.
+    least: Standing,
     build: fn(&Visit) -> BoxFuture<'_, Result<View>>,
 }
 
@@ -45,91 +47,91 @@ pub(crate) static PAGES: [Page; 13] = [
         name: "today",
         title: || say!("console-today"),
         parameters: &[],
-        is_owners: false,
+        least: Standing::Guest,
         build: |it| today::view(it).boxed(),
     },
     Page {
         name: "chat",
         title: || say!("console-chat"),
         parameters: &[],
-        is_owners: false,
+        least: Standing::Guest,
         build: |it| chat::view(it).boxed(),
     },
     Page {
         name: "memory",
         title: || say!("console-memory"),
         parameters: &["q", "id", "page"],
-        is_owners: false,
+        least: Standing::Guest,
         build: |it| memory::view(it).boxed(),
     },
     Page {
         name: "wiki",
         title: || say!("console-wiki"),
         parameters: &["name"],
-        is_owners: false,
+        least: Standing::Guest,
         build: |it| wiki::view(it).boxed(),
     },
     Page {
         name: "jobs",
         title: || say!("console-jobs"),
         parameters: &["name"],
-        is_owners: false,
+        least: Standing::Guest,
         build: |it| jobs::view(it).boxed(),
     },
     Page {
         name: "incidents",
         title: || say!("console-incidents"),
         parameters: &[],
-        is_owners: false,
+        least: Standing::Guest,
         build: |it| incidents::view(it).boxed(),
     },
     Page {
         name: "approvals",
         title: || say!("console-approvals"),
         parameters: &[],
-        is_owners: false,
+        least: Standing::Guest,
         build: |it| approvals::view(it).boxed(),
     },
     Page {
         name: "teams",
         title: || say!("console-teams"),
         parameters: &["id"],
-        is_owners: false,
+        least: Standing::Family,
         build: |it| teams::view(it).boxed(),
     },
     Page {
         name: "turns",
         title: || say!("console-turns"),
         parameters: &["id"],
-        is_owners: false,
+        least: Standing::Guest,
         build: |it| turns::view(it).boxed(),
     },
     Page {
         name: "dev",
         title: || say!("console-dev"),
         parameters: &["id"],
-        is_owners: true,
+        least: Standing::Owner,
         build: |it| dev::view(it).boxed(),
     },
     Page {
         name: "usage",
         title: || say!("console-usage"),
         parameters: &[],
-        is_owners: true,
+        least: Standing::Owner,
         build: |it| usage::view(it).boxed(),
     },
     Page {
         name: "models",
         title: || say!("console-models"),
         parameters: &[],
-        is_owners: true,
+        least: Standing::Owner,
         build: |it| models::view(it).boxed(),
     },
     Page {
         name: "exits",
         title: || say!("console-exits"),
         parameters: &[],
-        is_owners: true,
+        least: Standing::Owner,
         build: |it| exits::view(it).boxed(),
     },
 ];
@@ -140,7 +142,7 @@ impl Page {
     }
 
     pub fn admits(&self, visit: &Visit) -> bool {
-        !self.is_owners || visit.is_owner()
+        visit.person.role.is_some_and(|role| role <= self.least)
     }
 
     pub async fn view(&self, visit: &Visit) -> Result<View> {

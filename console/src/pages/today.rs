@@ -15,21 +15,28 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
         async { if visit.is_owner() { visit.assistant.status(visit.caller()).await.map(Some) } else { Ok(None) } };
     let (today, running, status) =
         tokio::try_join!(visit.command(Command::Today), visit.command(Command::Night(Order::Lounge)), status)?;
+    let undelivered = visit.assistant.undelivered(&visit.person).await?;
     let live = html! {
         @if let Some(status) = &status { (tiles(visit, status)) }
+        @if !undelivered.is_empty() {
+            (card(&say!("console-undelivered"), &html! { @for text in &undelivered { p.quote { (text.trim()) } } }))
+        }
         .columns {
             (card(&say!("console-your-day"), &visit.report(&today)))
             (card(&say!("console-under-way"), &blocks(&running.blocks)))
         }
         @if let Some(status) = &status {
-            // The first line is the uptime, which would change the page every second.
-            (card(&say!("console-status"), &html! { @for line in status.lines().iter().skip(1) { p { (line) } } }))
+
+            (card(&say!("console-status"), &html! { @for line in &status.lines() { (crate::parts::sentence(line)) } }))
         }
     };
     let hint = say!("console-remind-hint");
     Ok(View {
         above: visit.field(&say!("console-remind"), &Command::Night(Order::Remind(String::new())), "", &hint),
-        ..View::live(live, json!({ "today": today.data, "running": running.data, "status": status }))
+        ..View::live(
+            live,
+            json!({ "today": today.data, "running": running.data, "undelivered": undelivered, "status": status }),
+        )
     })
 }
 

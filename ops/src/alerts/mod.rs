@@ -138,6 +138,19 @@ impl Ops {
         Ok(Sheet { data: data.into(), ..sheet })
     }
 
+    /// The texts of the latest that no route took and that the person may read.
+    pub async fn undelivered(&self, person: &Person) -> Result<Vec<String>> {
+        let unsent = self.store.unsent_alerts().await?;
+        let theirs = unsent
+            .iter()
+            .rev()
+            .filter(|it| it.state == AlertState::Dead && it.provenance.audience.admits(&person.alone()));
+        let text = |it: &StoredAlert| {
+            serde_json::from_str::<Alert>(&it.body).map(|alert| format!("{}\n{}", alert.headline, alert.text()))
+        };
+        Ok(theirs.take(LISTED).map(text).collect::<Result<_, _>>()?)
+    }
+
     pub(crate) async fn list_dead_letters(&self, owner: &Person) -> Result<Sheet> {
         let (unsent, mut sheet, mut data) = (self.store.unsent_alerts().await?, Sheet::default(), Vec::new());
         for (at, stored) in unsent.iter().enumerate() {
