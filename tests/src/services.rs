@@ -137,7 +137,7 @@ impl Scene {
     pub async fn home_assistant(&self) -> Option<Process> {
         let (program, port) = (optional_program("hass").filter(|_| is_full())?, free_port());
         let origin = format!("http://127.0.0.1:{port}");
-        self.write("hass/configuration.yaml", format!("http: {{server_host: 127.0.0.1, server_port: {port}}}\napi:\nonboarding:\nconfig:\ndemo:\nshopping_list:\ntimer: {{tea: {{duration: 60}}}}\n"));
+        self.write("hass/configuration.yaml", format!("http: {{server_host: 127.0.0.1, server_port: {port}}}\napi:\nonboarding:\nconfig:\ndemo:\ntimer: {{tea: {{duration: 60}}}}\n"));
         let process = self.start_other(&program, &["--config", "hass", "--skip-pip"]);
         let answer = async |request: reqwest::RequestBuilder| request.send().await.ok()?.json::<Value>().await.ok();
         eventually("onboarding", async || answer(http().get(format!("{origin}/api/onboarding"))).await.is_some()).await;
@@ -149,6 +149,10 @@ impl Scene {
             .header("content-type", "application/x-www-form-urlencoded")
             .body(form);
         let token = answer(request).await.expect("a token")["access_token"].as_str()?.to_owned();
+        let flows = format!("{origin}/api/config/config_entries/flow");
+        let begun = http().post(&flows).bearer_auth(&token).json(&json!({ "handler": "shopping_list" }));
+        let flow = answer(begun).await.expect("a flow")["flow_id"].take();
+        answer(http().post(format!("{flows}/{}", flow.as_str().expect("its id"))).bearer_auth(&token).json(&json!({}))).await;
         for entity in ["light.kitchen_lights", "lock.front_door", "todo.shopping_list", "media_player.walkman"] {
             let state = async || answer(http().get(format!("{origin}/api/states/{entity}")).bearer_auth(&token)).await;
             eventually(entity, async || state().await.is_some_and(|it| it["state"].is_string())).await;

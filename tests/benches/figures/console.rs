@@ -10,7 +10,7 @@ use crate::measure::{median, millis, report};
 const HISTORY: &str = "
     CREATE TEMP TABLE n AS WITH RECURSIVE c(i) AS (SELECT 1001 UNION ALL SELECT i + 1 FROM c WHERE i < 101000)
         SELECT i, unixepoch() * 1000 - (101001 - i) * 315000 AS time FROM c;
-    INSERT INTO conversations VALUES ('terminal:console', 0, 0);
+    INSERT INTO conversations (address, active_at) VALUES ('terminal:console', 0);
     INSERT INTO runs (id, kind, key, caller, input, state, outcome, created_at, finished_at, audience, origin, sources)
         SELECT i, iif(i % 2, 'turn', 'job'), 'old ' || i, 1, '{}', 'done', 'answered', time, time + 900, 'person:1', 'household', '[]' FROM n;
     INSERT INTO messages (conversation, turn, person, author, text, sent_at, audience, origin, sources)
