@@ -15,7 +15,7 @@ use matins_config::say;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::pages::{PAGES, Page};
+use crate::pages::Page;
 use crate::visit::{Visit, Wanted};
 use crate::{Console, offered};
 
@@ -23,7 +23,7 @@ pub(crate) fn routes() -> Router<Arc<Console>> {
     Router::new()
         .route("/health", get(health))
         .route("/metrics", get(metrics))
-        .route("/api/openapi.json", get(async || Json(description())))
+        .route("/api/openapi.json", get(async || Json(crate::openapi::description())))
         .route("/api/ask", post(ask))
         .route("/api/commands", post(command))
         .route("/api/{page}", get(read))
@@ -114,30 +114,4 @@ async fn respond(console: &Console, headers: &HeaderMap, request: Result<Request
         })
     };
     Ok(answer(done.await))
-}
-
-/// From the same tables that the routes obey.
-fn description() -> Value {
-    let body = |schema: Value| json!({ "application/json": { "schema": schema } });
-    let error = |meaning| json!({ "description": meaning, "content": body(json!({ "type": "object", "properties": { "error": { "type": "string" } } })) });
-    let responses = |meaning: &str| json!({ "200": { "description": meaning, "content": body(json!({ "type": "object" })) }, "400": error("It could not be done"), "401": error("No valid token") });
-    let (mut commands, examples) = (body(json!({ "type": ["object", "string"] })), offered::examples().into_iter());
-    commands["application/json"]["examples"] =
-        examples.map(|(name, value)| (name, json!({ "value": value }))).collect();
-    let question =
-        body(json!({ "type": "object", "required": ["text"], "properties": { "text": { "type": "string" } } }));
-    let mut paths = json!({
-        "/health": { "get": { "security": [], "responses": { "200": { "description": "It is serving" }, "503": { "description": "Its database is failing" } } } },
-        "/metrics": { "get": { "responses": { "200": { "description": "Prometheus text, for the owner" } } } },
-        "/api/ask": { "post": { "requestBody": { "required": true, "content": question }, "responses": responses("The reply's text, sources and notes, or the question that it waits for") } },
-        "/api/commands": { "post": { "requestBody": { "required": true, "content": commands }, "responses": responses("Its data, the questions that it raised and any failure") } },
-    });
-    for page in &PAGES {
-        let parameter = |name: &&str| json!({ "name": name, "in": "query", "schema": { "type": if ["id", "page"].contains(name) { "integer" } else { "string" } } });
-        paths[format!("/api/{}", page.name)] = json!({ "get": { "summary": (page.title)(), "parameters": Vec::from_iter(page.parameters.iter().map(parameter)), "responses": responses("What the page of that name shows") } });
-    }
-    json!({
-        "openapi": "3.1.0", "info": { "title": "Matins", "version": env!("CARGO_PKG_VERSION") }, "paths": paths,
-        "security": [{ "token": [] }], "components": { "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } } },
-    })
 }

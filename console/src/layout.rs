@@ -44,7 +44,9 @@ pub(crate) fn page(visit: &Visit, title: &str, view: &View) -> Markup {
             nav {
                 a.brand href="/today" { img src="/icon.svg" alt=""; "Matins" }
                 @for page in PAGES.iter().filter(|page| page.admits(visit)) {
-                    a href={ "/" (page.name) } aria-current=[(page.name == visit.page).then_some("page")] { ((page.title)()) }
+                    a href={ "/" (page.name) } aria-current=[(page.name == visit.page).then_some("page")] {
+                        ((page.title)())
+                    }
                 }
                 form method="post" action="/logout" {
                     input type="hidden" name="key" value=(visit.key);
@@ -54,7 +56,9 @@ pub(crate) fn page(visit: &Visit, title: &str, view: &View) -> Markup {
             }
             main #main .(visit.page) {
                 header { h1 { (title) } span #offline .badge.bad hidden { (say!("console-offline")) } }
-                #result role="status" { @if let Some(report) = crate::desk::take_result(&visit.desk) { (result(visit, &report)) } }
+                #result role="status" {
+                    @if let Some(report) = crate::desk::take_result(&visit.desk) { (result(visit, &report)) }
+                }
                 (view.above)
                 @if let Some(live) = &view.live { #live { (live) } }
                 (view.below)

@@ -8,6 +8,7 @@ mod hooks;
 mod layout;
 mod metrics;
 mod offered;
+mod openapi;
 mod pages;
 mod parts;
 mod pictures;

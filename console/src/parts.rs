@@ -35,7 +35,9 @@ pub(crate) fn markdown(text: &str) -> Markup {
 /// Matins' own sentences set commands between backticks.
 pub(crate) fn sentence(text: &str) -> Markup {
     let pieces = if text.matches('`').count().is_multiple_of(2) { text.split('`').collect() } else { vec![text] };
-    html! { p { @for (at, piece) in pieces.iter().enumerate() { @if at % 2 == 1 { code { (piece) } } @else { (piece) } } } }
+    html! {
+        p { @for (at, piece) in pieces.iter().enumerate() { @if at % 2 == 1 { code { (piece) } } @else { (piece) } } }
+    }
 }
 
 pub(crate) fn blocks(all: &[Block]) -> Markup {

@@ -19,7 +19,11 @@ pub(crate) fn chart(chart: &Chart) -> Markup {
     let (step, tallest) = (WIDTH / chart.labels.len().max(1) as f64, chart.tallest());
     let up = |value: f64| 20.0 + HEIGHT - if tallest > 0.0 { HEIGHT * value / tallest } else { 0.0 };
     html! { figure.scroll {
-        figcaption { (chart.title) @if chart.series.len() > 1 { @for (at, (name, _)) in chart.series.iter().enumerate() { " " span.badge.{ "series-" (at) } { (name) } } } }
+        figcaption {
+            (chart.title) @if chart.series.len() > 1 {
+                @for (at, (name, _)) in chart.series.iter().enumerate() { " " span.badge.{ "series-" (at) } { (name) } }
+            }
+        }
         svg viewBox="0 0 900 192" role="img" aria-label=(chart.title) {
             text x="0" y="12" { (format!("{tallest:.2}")) }
             path d="M0 20H900M0 170H900" {}
@@ -30,7 +34,9 @@ pub(crate) fn chart(chart: &Chart) -> Markup {
                         title { (label) " · " (name) ": " (format!("{:.2}", values.get(bar).unwrap_or(&0.0))) }
                     }
                 }
-                @if bar % chart.labels.len().div_ceil(10) == 0 { text x=(step * (bar as f64 + 0.15)) y="187" { (label) } }
+                @if bar % chart.labels.len().div_ceil(10) == 0 {
+                    text x=(step * (bar as f64 + 0.15)) y="187" { (label) }
+                }
             }
         }
     } }
@@ -85,7 +91,9 @@ pub(crate) fn map(map: &Map) -> Markup {
         @for (_, x, _, heading) in &columns { text x=(x) y="14" { (heading) } }
         @for &(one, other) in &map.links {
             @let ((from_x, from_y, width), (to_x, to_y, _)) = (place(one), place(other));
-            path d=(format!("M{} {}C{} {1} {} {4} {to_x} {4}", from_x + width, from_y + 13, from_x + width + 50, to_x - 50, to_y + 13)) {}
+            path d=(format!("M{} {}C{} {1} {} {4} {to_x} {4}", from_x + width, from_y + 13, from_x + width + 50, to_x - 50, to_y + 13)) {
+
+            }
         }
         @for (at, node) in map.nodes.iter().enumerate() {
             @let (x, y, width) = place(at);

@@ -152,7 +152,8 @@ impl Scene {
         let flows = format!("{origin}/api/config/config_entries/flow");
         let begun = http().post(&flows).bearer_auth(&token).json(&json!({ "handler": "shopping_list" }));
         let flow = answer(begun).await.expect("a flow")["flow_id"].take();
-        answer(http().post(format!("{flows}/{}", flow.as_str().expect("its id"))).bearer_auth(&token).json(&json!({}))).await;
+        answer(http().post(format!("{flows}/{}", flow.as_str().expect("its id"))).bearer_auth(&token).json(&json!({})))
+            .await;
         for entity in ["light.kitchen_lights", "lock.front_door", "todo.shopping_list", "media_player.walkman"] {
             let state = async || answer(http().get(format!("{origin}/api/states/{entity}")).bearer_auth(&token)).await;
             eventually(entity, async || state().await.is_some_and(|it| it["state"].is_string())).await;

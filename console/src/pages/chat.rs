@@ -26,14 +26,18 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
                     (None, None, Some(draft)) if exchanges[..at].iter().all(|it| it.outcome.is_some()) => (markdown(&draft.text)),
                     _ => p.faint { "…" },
                 }
-                @if it.outcome.is_some() { a.faint href={ "/turns?id=" (it.turn) } { (visit.time(it.time)) " · " (say!("console-trace")) } }
+                @if it.outcome.is_some() {
+                    a.faint href={ "/turns?id=" (it.turn) } { (visit.time(it.time)) " · " (say!("console-trace")) }
+                }
             }
         }
         @for question in &asking.questions { (visit.question(question)) }
     };
-    let below = visit.form("field compose", &html! {
-        textarea name="text" rows="2" required autofocus aria-label=(say!("console-message")) placeholder=(say!("console-message")) {}
+    let label = say!("console-message");
+    let fields = html! {
+        textarea name="text" rows="2" required autofocus aria-label=(label) placeholder=(label) {}
         button { (say!("console-send")) }
-    });
+    };
+    let below = visit.form("field compose", &fields);
     Ok(View { below, ..View::live(live, json!({ "exchanges": exchanges, "questions": asking.questions })) })
 }

@@ -18,13 +18,21 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
         task.blocks.pop_if(|_| !diff.is_empty());
         let above = html! {
             section.card { (visit.report(&task)) }
-            @if !diff.is_empty() { pre.diff tabindex="0" { @for line in Block::code(&diff).text().lines() { span.(tone_of(line)) { (line) "\n" } } } }
+            @if !diff.is_empty() {
+                pre.diff tabindex="0" {
+                    @for line in Block::code(&diff).text().lines() { span.(tone_of(line)) { (line) "\n" } }
+                }
+            }
         };
         return Ok(View::fixed(above, task.data));
     }
     let tasks = visit.command(Command::Dev(Dev::List)).await?.data;
-    let rows = list(&tasks).iter().map(|it| html! {
-        td { (it["id"]) } td.wide { a href={ "/dev?id=" (it["id"]) } { (excerpt(text(&it["text"]), 140)) } } td { (text(&it["repo"])) } td { (badge(text(&it["state"]))) }
+    let rows = list(&tasks).iter().map(|it| {
+        html! {
+            td { (it["id"]) }
+            td.wide { a href={ "/dev?id=" (it["id"]) } { (excerpt(text(&it["text"]), 140)) } }
+            td { (text(&it["repo"])) } td { (badge(text(&it["state"]))) }
+        }
     });
     let shown = table(&say!("console-task-columns"), rows, &say!("console-no-tasks"));
     Ok(View::live(html! { section.card { (shown) } }, json!({ "tasks": tasks })))

@@ -21,16 +21,23 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
     incidents.truncate(LISTED);
     let history = Command::Night(Order::JobHistory { name: Some("dawn-audit".to_owned()), limit: 7 });
     let audits = if visit.is_owner() { visit.command(history).await?.data } else { Value::Null };
-    let rows = incidents.iter().map(|it| html! {
-        td { (visit.time(it.opened_at.timestamp())) } td.wide { (it.headline) } td { (it.failures) }
-        td { @match it.closed_at { Some(time) => (visit.time(time.timestamp())), None => span.badge.bad { (say!("console-open")) } } }
+    let rows = incidents.iter().map(|it| {
+        html! {
+            td { (visit.time(it.opened_at.timestamp())) } td.wide { (it.headline) } td { (it.failures) }
+            td {
+                @match it.closed_at {
+                    Some(time) => (visit.time(time.timestamp())), None => span.badge.bad { (say!("console-open")) }
+                }
+            }
+        }
     });
     let live = html! {
         (card(&say!("console-last-month"), &table(&say!("console-incident-columns"), rows, &say!("console-no-incidents"))))
     };
     let below = html! { @if visit.is_owner() { (card(&say!("console-audits"), &html! {
         @for (at, it) in list(&audits).iter().enumerate() { details open[at == 0] {
-            summary { (visit.time_in(&it["due"])) " " (badge(text(&it["state"]))) } p.quote { (text(&it["note"])) (text(&it["output"])) }
+            summary { (visit.time_in(&it["due"])) " " (badge(text(&it["state"]))) }
+            p.quote { (text(&it["note"])) (text(&it["output"])) }
         } }
         @if list(&audits).is_empty() { (empty(&say!("console-no-audits"))) }
         .actions { (visit.button(&say!("console-audit"), &Command::Night(Order::Audit))) }

@@ -19,9 +19,15 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
     let (jobs, runs) =
         tokio::try_join!(visit.command(Command::Night(Order::Jobs)), visit.command(Command::Night(history)))?;
     let wanted = list(&jobs.data).iter().filter(|job| name.as_ref().is_none_or(|name| job["name"] == *name));
-    let run_rows = list(&runs.data).iter().take(LISTED).map(|it| html! {
-        td { (visit.time_in(&it["due"])) } td { (text(&it["job"])) } td { (badge(text(&it["state"]))) } td { (length(it["duration_ms"].as_u64())) }
-        td.wide { (text(&it["note"])) " " @if name.is_some() && it["output"] != "" { pre { (text(&it["output"])) } } @else { (excerpt(text(&it["output"]), 80)) } }
+    let run_rows = list(&runs.data).iter().take(LISTED).map(|it| {
+        html! {
+            td { (visit.time_in(&it["due"])) }
+            td { (text(&it["job"])) } td { (badge(text(&it["state"]))) } td { (length(it["duration_ms"].as_u64())) }
+            td.wide {
+                (text(&it["note"])) " " @if name.is_some() && it["output"] != "" { pre { (text(&it["output"])) } }
+                @else { (excerpt(text(&it["output"]), 80)) }
+            }
+        }
     });
     let live = html! {
         (card(&say!("console-runs"), &html! {

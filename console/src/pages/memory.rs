@@ -28,9 +28,15 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
     let (mut facts, mut found) = tokio::try_join!(facts, search)?;
     facts.actions.retain(|action| !matches!(action.command, Command::Fact(_)));
     found.retain(|hit| list(&facts.data).iter().all(|fact| !hit.text.contains(text(&fact["text"]))));
-    let rows = list(&facts.data).iter().map(|it| html! {
-        td.wide { a href={ "/memory?id=" (it["id"]) } { (excerpt(text(&it["text"]), 200)) } } td { (text(&it["topic"])) } td { (visit.time_in(&it["since"])) }
-        td { @if it["pinned"] == true { (badge(&say!("console-pinned"))) } @if it["shared"] == true { (badge(&say!("console-shared"))) } }
+    let rows = list(&facts.data).iter().map(|it| {
+        html! {
+            td.wide { a href={ "/memory?id=" (it["id"]) } { (excerpt(text(&it["text"]), 200)) } }
+            td { (text(&it["topic"])) } td { (visit.time_in(&it["since"])) }
+            td {
+                @if it["pinned"] == true { (badge(&say!("console-pinned"))) }
+                @if it["shared"] == true { (badge(&say!("console-shared"))) }
+            }
+        }
     });
     let advice = if query.is_some() { say!("console-no-such-fact") } else { say!("console-no-facts") };
     let above = html! {

@@ -23,8 +23,11 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             td.wide { @for member in list(&it["members"]) { (badge(text(member))) " " } }
         }
     });
-    let report_rows = list(&reports.data).iter().take(20).map(|it| html! {
-        td { (visit.time_in(&it["time"])) } td.wide { a href={ "/teams?id=" (it["id"]) } { (excerpt(text(&it["text"]), 140)) } }
+    let report_rows = list(&reports.data).iter().take(20).map(|it| {
+        html! {
+            td { (visit.time_in(&it["time"])) }
+            td.wide { a href={ "/teams?id=" (it["id"]) } { (excerpt(text(&it["text"]), 140)) } }
+        }
     });
     let live = html! {
         (card(&say!("console-reports"), &table(&say!("console-report-columns"), report_rows, &say!("console-no-reports"))))

@@ -53,5 +53,11 @@ fn tiles(visit: &Visit, status: &Status) -> Markup {
             night.last_backup.map_or("–".to_owned(), |time| visit.time(time)[5..].to_owned()),
         ),
     ];
-    html! { .tiles { @for (page, label, value) in tiles { a.card href={ "/" (page) } { strong { (value) } span.faint { (label) } } } } }
+    html! {
+        .tiles {
+            @for (page, label, value) in tiles {
+                a.card href={ "/" (page) } { strong { (value) } span.faint { (label) } }
+            }
+        }
+    }
 }

@@ -17,7 +17,11 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
         return Ok(View::fixed(traced(visit, &trace), json!(trace)));
     }
     let turns = visit.assistant.latest_turns(&visit.person).await?;
-    let rows = turns.iter().map(|it| html! { td { (visit.time(it.time)) } td.wide { a href={ "/turns?id=" (it.turn) } { (excerpt(&it.asked, 140)) } } });
+    let rows = turns.iter().map(|it| {
+        html! {
+            td { (visit.time(it.time)) } td.wide { a href={ "/turns?id=" (it.turn) } { (excerpt(&it.asked, 140)) } }
+        }
+    });
     let shown = table(&say!("console-turn-columns"), rows, &say!("console-no-turns"));
     Ok(View::live(html! { section.card { (shown) } }, json!({ "turns": turns })))
 }
@@ -31,9 +35,13 @@ fn traced(visit: &Visit, trace: &Trace) -> Markup {
         trace.millis.map(|it| length(Some(it))),
         cost.map(dollars),
     ];
-    let calls = trace.calls.iter().map(|it| html! {
-        td.wide { (it.model) } td { (it.role) } td { (it.outcome) } td { (it.input_tokens) } td { (it.output_tokens) } td { (length(Some(it.millis))) }
-        td { (it.cost.map_or_else(|| say!("usage-unpriced"), dollars)) }
+    let calls = trace.calls.iter().map(|it| {
+        html! {
+            td.wide { (it.model) }
+            td { (it.role) }
+            td { (it.outcome) } td { (it.input_tokens) } td { (it.output_tokens) } td { (length(Some(it.millis))) }
+            td { (it.cost.map_or_else(|| say!("usage-unpriced"), dollars)) }
+        }
     });
     let recalled = if trace.recalled.is_empty() { empty(&say!("console-none")) } else { passages(&trace.recalled) };
     html! {

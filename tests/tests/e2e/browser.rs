@@ -23,25 +23,29 @@ fn element(outline: &str, name: &str) -> u64 {
 #[tokio::test]
 async fn a_page_is_read_and_filled_in_and_submitting_asks_first() {
     scenario(async |s| {
-let Some(site) = allowed_site(s, "").await else { return };
-let form = site.page("/", "text/html", "<title>Order</title><h1>Bakery</h1><form method=post action=/done><label>Loaves <input name=n></label>\
-    <button>Order now</button></form><button onclick=\"fetch('/quick', {method: 'POST', body: 'x'})\">Quick buy</button>");
-site.page("/done", "text/html", "<p>Thank you</p>");
-s.serve().await;
-let outline = s.call("browser_open", json!({ "url": form })).await;
-assert_has(&outline, "heading: Bakery");
-assert_has(&s.call("browser_type", json!({ "element": element(&outline, "Loaves"), "text": "3" })).await, "= \"3\"");
-assert_has(&s.call("browser_click", json!({ "element": element(&outline, "Quick buy") })).await, "held back");
-let (id, preview) = s.request("browser_click", json!({ "element": element(&outline, "Order now") })).await;
-assert_has(&preview, "n: 3");
-assert!(site.requests().iter().all(|it| !it.starts_with("/done") && !it.starts_with("/quick")));
-assert_has(&s.decide(&id, "approve").await, "Thank you");
-site.receives("n=3").await;
+        let Some(site) = allowed_site(s, "").await else { return };
+        let form = site.page(
+            "/",
+            "text/html",
+            "<title>Order</title><h1>Bakery</h1><form method=post action=/done><label>Loaves <input name=n></label>\
+    <button>Order now</button></form><button onclick=\"fetch('/quick', {method: 'POST', body: 'x'})\">Quick buy</button>",
+        );
+        site.page("/done", "text/html", "<p>Thank you</p>");
+        s.serve().await;
+        let outline = s.call("browser_open", json!({ "url": form })).await;
+        assert_has(&outline, "heading: Bakery");
+        assert_has(&s.call("browser_type", json!({ "element": element(&outline, "Loaves"), "text": "3" })).await, "= \"3\"");
+        assert_has(&s.call("browser_click", json!({ "element": element(&outline, "Quick buy") })).await, "held back");
+        let (id, preview) = s.request("browser_click", json!({ "element": element(&outline, "Order now") })).await;
+        assert_has(&preview, "n: 3");
+        assert!(site.requests().iter().all(|it| !it.starts_with("/done") && !it.starts_with("/quick")));
+        assert_has(&s.decide(&id, "approve").await, "Thank you");
+        site.receives("n=3").await;
 
-s.model.calls("browser_screenshot", json!({}));
-s.converse(&s.owner, DM, "Show me").await;
-let shown = s.discord.settles(DM, "a picture", |all| all.iter().any(|it| !it.files.is_empty())).await;
-assert!(shown.last().unwrap().files[0].1.starts_with(b"\x89PNG"));
+        s.model.calls("browser_screenshot", json!({}));
+        s.converse(&s.owner, DM, "Show me").await;
+        let shown = s.discord.settles(DM, "a picture", |all| all.iter().any(|it| !it.files.is_empty())).await;
+        assert!(shown.last().unwrap().files[0].1.starts_with(b"\x89PNG"));
     })
     .await;
 }
@@ -49,20 +53,20 @@ assert!(shown.last().unwrap().files[0].1.starts_with(b"\x89PNG"));
 #[tokio::test]
 async fn no_request_of_a_page_reaches_an_origin_that_is_not_allowed() {
     scenario(async |s| {
-let Some(site) = allowed_site(s, "").await else { return };
-let other = Site::start().await;
-let page = "<img src=OTHER/i><iframe src=OTHER/f></iframe><link rel=prefetch href=OTHER/p><a href=OTHER/a>Away</a><script>fetch('OTHER/x');\
+        let Some(site) = allowed_site(s, "").await else { return };
+        let other = Site::start().await;
+        let page = "<img src=OTHER/i><iframe src=OTHER/f></iframe><link rel=prefetch href=OTHER/p><a href=OTHER/a>Away</a><script>fetch('OTHER/x');\
     navigator.sendBeacon('OTHER/b'); new WebSocket('OTHER/w'.replace('http', 'ws')); new Worker('/worker.js')</script>";
-site.page("/worker.js", "text/javascript", &format!("fetch('{}/k').finally(() => fetch('/tried'))", other.origin));
-s.serve().await;
-let outline = s.call("browser_open", json!({ "url": site.page("/", "text/html", &page.replace("OTHER", &other.origin)) })).await;
-site.receives("/tried").await;
-assert_has(&s.call("browser_click", json!({ "element": element(&outline, "Away") })).await, "not allowed");
-assert_has(&s.call("browser_open", json!({ "url": site.redirect("/go", &other.origin) })).await, "not allowed");
-for url in [other.origin.as_str(), "file:///etc/hostname"] {
-    assert_has(&s.call("browser_open", json!({ "url": url })).await, "Refused");
-}
-assert_eq!(other.requests(), [""; 0]);
+        site.page("/worker.js", "text/javascript", &format!("fetch('{}/k').finally(() => fetch('/tried'))", other.origin));
+        s.serve().await;
+        let outline = s.call("browser_open", json!({ "url": site.page("/", "text/html", &page.replace("OTHER", &other.origin)) })).await;
+        site.receives("/tried").await;
+        assert_has(&s.call("browser_click", json!({ "element": element(&outline, "Away") })).await, "not allowed");
+        assert_has(&s.call("browser_open", json!({ "url": site.redirect("/go", &other.origin) })).await, "not allowed");
+        for url in [other.origin.as_str(), "file:///etc/hostname"] {
+            assert_has(&s.call("browser_open", json!({ "url": url })).await, "Refused");
+        }
+        assert_eq!(other.requests(), [""; 0]);
     })
     .await;
 }
@@ -90,15 +94,15 @@ async fn a_human_check_waits_for_the_owner_and_an_idle_browser_closes_with_its_c
 #[tokio::test]
 async fn a_click_that_nobody_approved_sends_no_form_even_by_way_of_another_page() {
     scenario(async |s| {
-let Some(site) = allowed_site(s, "").await else { return };
-let start = site.page("/", "text/html", "<form action=/order><input name=q value=5><button type=button onclick=this.form.submit()>Look</button></form><a href=/pay>Onward</a>");
-site.page("/pay", "text/html", "<body onload=document.forms[0].submit()><form method=post action=/charge></form>");
-s.serve().await;
-let outline = s.call("browser_open", json!({ "url": start })).await;
-for name in ["Look", "Onward"] {
-assert_has(&s.call("browser_click", json!({ "element": element(&outline, name) })).await, "held back");
-}
-assert!(site.requests().iter().all(|it| !it.starts_with("/order") && !it.starts_with("/charge")));
+        let Some(site) = allowed_site(s, "").await else { return };
+        let start = site.page("/", "text/html", "<form action=/order><input name=q value=5><button type=button onclick=this.form.submit()>Look</button></form><a href=/pay>Onward</a>");
+        site.page("/pay", "text/html", "<body onload=document.forms[0].submit()><form method=post action=/charge></form>");
+        s.serve().await;
+        let outline = s.call("browser_open", json!({ "url": start })).await;
+        for name in ["Look", "Onward"] {
+            assert_has(&s.call("browser_click", json!({ "element": element(&outline, name) })).await, "held back");
+        }
+        assert!(site.requests().iter().all(|it| !it.starts_with("/order") && !it.starts_with("/charge")));
     })
     .await;
 }

@@ -48,32 +48,35 @@ fn id_in(listing: &str, words: &str) -> String {
 #[tokio::test]
 async fn exceptions_moved_events_and_zones_are_placed_as_their_calendars_mean_them() {
     scenario(async |s| {
-let custom = "BEGIN:VTIMEZONE\nTZID:Customized Time Zone\nBEGIN:STANDARD\nDTSTART:16010101T020000\nTZOFFSETFROM:-0400\nTZOFFSETTO:-0500\n\
+        let custom = "BEGIN:VTIMEZONE\nTZID:Customized Time Zone\nBEGIN:STANDARD\nDTSTART:16010101T020000\nTZOFFSETFROM:-0400\nTZOFFSETTO:-0500\n\
     RRULE:FREQ=YEARLY;BYDAY=1SU;BYMONTH=11\nEND:STANDARD\nBEGIN:DAYLIGHT\nDTSTART:16010101T020000\nTZOFFSETFROM:-0500\nTZOFFSETTO:-0400\n\
     RRULE:FREQ=YEARLY;BYDAY=2SU;BYMONTH=3\nEND:DAYLIGHT\nEND:VTIMEZONE\nEND:VCALENDAR";
-let text = calendar(&[
-    "UID:w\nSUMMARY:Weekly\nSEQUENCE:1\nDTSTART;TZID=W. Europe Standard Time:20150105T090000\nDURATION:PT30M\nRRULE:FREQ=WEEKLY;UNTIL=20270412T070000Z\nEXDATE:20270322T080000Z",
-    "UID:w\nSUMMARY:Moved\nSEQUENCE:4\nRECURRENCE-ID;TZID=W. Europe Standard Time:20270329T090000\nDTSTART:20270330T120000Z\nDTEND:20270330T130000Z",
-    "UID:w\nSTATUS:CANCELLED\nRECURRENCE-ID;TZID=Europe/Berlin:20270405T090000\nDTSTART;TZID=Europe/Berlin:20270405T090000",
-    "SUMMARY:Skipped hour\nDTSTART;TZID=Europe/Berlin:20270328T023000",
-    "SUMMARY:Trip\nDTSTART;VALUE=DATE:20270313\nDTEND;VALUE=DATE:20270316",
-    "SUMMARY:Ends at midnight\nDTSTART:20270314T220000\nDTEND:20270315T000000",
-    "SUMMARY:Custom\nDTSTART;TZID=Customized Time Zone:20270320T090000\nDTEND;TZID=Customized Time Zone:20270320T100000",
-]);
-use_file(s, "Europe/Berlin", &text.replace("END:VCALENDAR", custom).replace('\n', "\r\n"));
-assert_eq!(agenda(s, "2027-03-15", "2027-05-01").await, [
-    "2027-03-13 2027-03-16 Trip",
-    "2027-03-15T09:00:00+01:00 2027-03-15T09:30:00+01:00 Weekly",
-    "2027-03-20T14:00:00+01:00 2027-03-20T15:00:00+01:00 Custom",
-    "2027-03-28T03:30:00+02:00 2027-03-28T03:30:00+02:00 Skipped hour",
-    "2027-03-30T14:00:00+02:00 2027-03-30T15:00:00+02:00 Moved",
-    "2027-04-12T09:00:00+02:00 2027-04-12T09:30:00+02:00 Weekly",
-]);
-s.write("work.ics", &text[..text.len() / 2]);
-let outcome = s.run(&["agenda", "--from", "2027-03-15"]).await;
-assert_one_sentence(&outcome.failed(), &["work", "not a whole one", "last held"]);
-assert_has(&outcome.stdout, "Weekly");
-assert_one_sentence(&s.run(&["agenda", "--from", "03/04/27"]).await.failed(), &["no date"]);
+        let text = calendar(&[
+            "UID:w\nSUMMARY:Weekly\nSEQUENCE:1\nDTSTART;TZID=W. Europe Standard Time:20150105T090000\nDURATION:PT30M\nRRULE:FREQ=WEEKLY;UNTIL=20270412T070000Z\nEXDATE:20270322T080000Z",
+            "UID:w\nSUMMARY:Moved\nSEQUENCE:4\nRECURRENCE-ID;TZID=W. Europe Standard Time:20270329T090000\nDTSTART:20270330T120000Z\nDTEND:20270330T130000Z",
+            "UID:w\nSTATUS:CANCELLED\nRECURRENCE-ID;TZID=Europe/Berlin:20270405T090000\nDTSTART;TZID=Europe/Berlin:20270405T090000",
+            "SUMMARY:Skipped hour\nDTSTART;TZID=Europe/Berlin:20270328T023000",
+            "SUMMARY:Trip\nDTSTART;VALUE=DATE:20270313\nDTEND;VALUE=DATE:20270316",
+            "SUMMARY:Ends at midnight\nDTSTART:20270314T220000\nDTEND:20270315T000000",
+            "SUMMARY:Custom\nDTSTART;TZID=Customized Time Zone:20270320T090000\nDTEND;TZID=Customized Time Zone:20270320T100000",
+        ]);
+        use_file(s, "Europe/Berlin", &text.replace("END:VCALENDAR", custom).replace('\n', "\r\n"));
+        assert_eq!(
+            agenda(s, "2027-03-15", "2027-05-01").await,
+            [
+                "2027-03-13 2027-03-16 Trip",
+                "2027-03-15T09:00:00+01:00 2027-03-15T09:30:00+01:00 Weekly",
+                "2027-03-20T14:00:00+01:00 2027-03-20T15:00:00+01:00 Custom",
+                "2027-03-28T03:30:00+02:00 2027-03-28T03:30:00+02:00 Skipped hour",
+                "2027-03-30T14:00:00+02:00 2027-03-30T15:00:00+02:00 Moved",
+                "2027-04-12T09:00:00+02:00 2027-04-12T09:30:00+02:00 Weekly",
+            ]
+        );
+        s.write("work.ics", &text[..text.len() / 2]);
+        let outcome = s.run(&["agenda", "--from", "2027-03-15"]).await;
+        assert_one_sentence(&outcome.failed(), &["work", "not a whole one", "last held"]);
+        assert_has(&outcome.stdout, "Weekly");
+        assert_one_sentence(&s.run(&["agenda", "--from", "03/04/27"]).await.failed(), &["no date"]);
     })
     .await;
 }
@@ -115,30 +118,30 @@ async fn the_public_recurrence_cases_and_a_real_calendar_are_read() {
 #[tokio::test]
 async fn events_on_a_real_server_are_made_moved_and_deleted_after_a_preview() {
     scenario(async |s| {
-let Some(radicale) = s.radicale().await else { return };
-s.prepend_setting("timezone = 'Europe/Berlin'");
-let series = "UID:choir\nSUMMARY:Choir\nDESCRIPTION:Bring the score\nDTSTART;TZID=Europe/Berlin:20300107T100000\nDTEND;TZID=Europe/Berlin:20300107T120000\nRRULE:FREQ=DAILY;COUNT=3";
-radicale.ask("PUT", "choir.ics", &calendar(&[series])).await;
-let (id, preview) = s.request("calendar_create", json!({ "title": "Dentist; left, lower", "start": "2030-01-07T14:00" })).await;
-assert_has(&preview, "Mon 2030-01-07 14:00–15:00 Dentist");
-assert_eq!(agenda(s, "2030-01-07", "2030-01-08").await.len(), 1);
-s.decide(&id, "approve").await;
-let free = s.call("calendar_free", json!({ "start": "2030-01-07", "end": "2030-01-08", "minutes": 90 })).await;
-assert_eq!(free, "Mon 2030-01-07 12:00–14:00\nMon 2030-01-07 15:00–18:00");
+        let Some(radicale) = s.radicale().await else { return };
+        s.prepend_setting("timezone = 'Europe/Berlin'");
+        let series = "UID:choir\nSUMMARY:Choir\nDESCRIPTION:Bring the score\nDTSTART;TZID=Europe/Berlin:20300107T100000\nDTEND;TZID=Europe/Berlin:20300107T120000\nRRULE:FREQ=DAILY;COUNT=3";
+        radicale.ask("PUT", "choir.ics", &calendar(&[series])).await;
+        let (id, preview) = s.request("calendar_create", json!({ "title": "Dentist; left, lower", "start": "2030-01-07T14:00" })).await;
+        assert_has(&preview, "Mon 2030-01-07 14:00–15:00 Dentist");
+        assert_eq!(agenda(s, "2030-01-07", "2030-01-08").await.len(), 1);
+        s.decide(&id, "approve").await;
+        let free = s.call("calendar_free", json!({ "start": "2030-01-07", "end": "2030-01-08", "minutes": 90 })).await;
+        assert_eq!(free, "Mon 2030-01-07 12:00–14:00\nMon 2030-01-07 15:00–18:00");
 
-let listing = s.call("calendar_events", json!({ "start": "2030-01-07" })).await;
-for (tool, words) in [("calendar_move", "01-08"), ("calendar_delete", "01-09"), ("calendar_delete", "Dentist; left, lower")] {
-    let (id, _) = s.request(tool, json!({ "id": id_in(&listing, words), "start": "2030-01-10T08:00" })).await;
-    assert_has(&s.decide(&id, "approve").await, "Done");
-}
-assert_eq!(agenda(s, "2030-01-01", "2030-02-01").await, ["2030-01-07T10:00:00+01:00 2030-01-07T12:00:00+01:00 Choir", "2030-01-10T08:00:00+01:00 2030-01-10T10:00:00+01:00 Choir"]);
-assert_eq!(radicale.ask("GET", "choir.ics", "").await.matches("Bring the score").count(), 2);
+        let listing = s.call("calendar_events", json!({ "start": "2030-01-07" })).await;
+        for (tool, words) in [("calendar_move", "01-08"), ("calendar_delete", "01-09"), ("calendar_delete", "Dentist; left, lower")] {
+            let (id, _) = s.request(tool, json!({ "id": id_in(&listing, words), "start": "2030-01-10T08:00" })).await;
+            assert_has(&s.decide(&id, "approve").await, "Done");
+        }
+        assert_eq!(agenda(s, "2030-01-01", "2030-02-01").await, ["2030-01-07T10:00:00+01:00 2030-01-07T12:00:00+01:00 Choir", "2030-01-10T08:00:00+01:00 2030-01-10T10:00:00+01:00 Choir"]);
+        assert_eq!(radicale.ask("GET", "choir.ics", "").await.matches("Bring the score").count(), 2);
 
-let (id, _) = s.request("calendar_delete", json!({ "id": id_in(&listing, "01-07 10:00"), "series": true })).await;
-radicale.ask("PUT", "choir.ics", &calendar(&[&series.replace("T10", "T11")])).await;
-assert_has(&s.decide(&id, "approve").await, "changed meanwhile");
-s.model.says("OK");
-assert_has(&s.run(&["doctor"]).await.stdout, "calendar · 127.0.0.1 has one event");
+        let (id, _) = s.request("calendar_delete", json!({ "id": id_in(&listing, "01-07 10:00"), "series": true })).await;
+        radicale.ask("PUT", "choir.ics", &calendar(&[&series.replace("T10", "T11")])).await;
+        assert_has(&s.decide(&id, "approve").await, "changed meanwhile");
+        s.model.says("OK");
+        assert_has(&s.run(&["doctor"]).await.stdout, "calendar · 127.0.0.1 has one event");
     })
     .await;
 }

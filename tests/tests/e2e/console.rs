@@ -13,51 +13,51 @@ async fn status(request: reqwest::RequestBuilder) -> u16 {
 #[tokio::test]
 async fn in_chromium_one_signs_in_chats_approves_forgets_and_watches_a_job() {
     scenario(async |s| {
-s.job("bell", "on = 'ring'\ncommand = 'echo rang-out'");
-s.serve().await;
-s.remember("The spare key is under the heron").await;
-let Some(mut tab) = s.tab().await else { return };
-tab.clicks("Chat").await;
-s.model.says("**Good** morning. <img src=x onerror=\"document.title='ran'\"> ![pixel](http://127.0.0.1:9/p) [go](javascript:alert(1))");
-tab.types("Hello").await;
-tab.shows("Good morning. <img src=x").await;
-assert_eq!(tab.evaluate("document.querySelectorAll('main img, a[href^=javascript]').length").await, 0);
+        s.job("bell", "on = 'ring'\ncommand = 'echo rang-out'");
+        s.serve().await;
+        s.remember("The spare key is under the heron").await;
+        let Some(mut tab) = s.tab().await else { return };
+        tab.clicks("Chat").await;
+        s.model.says("**Good** morning. <img src=x onerror=\"document.title='ran'\"> ![pixel](http://127.0.0.1:9/p) [go](javascript:alert(1))");
+        tab.types("Hello").await;
+        tab.shows("Good morning. <img src=x").await;
+        assert_eq!(tab.evaluate("document.querySelectorAll('main img, a[href^=javascript]').length").await, 0);
 
-s.model.calls("host_command", json!({ "command": format!("echo ran >> {}", s.path("tally").display()) }));
-s.model.says("It is tallied.");
-tab.types("Run it").await;
-tab.shows("Always allow this").await;
-assert!(!s.path("tally").exists());
-tab.clicks("Approve").await;
-tab.shows("It is tallied.").await;
-assert_eq!(std::fs::read_to_string(s.path("tally")).unwrap(), "ran\n");
-for label in ["Turns", "Run it"] {
-tab.clicks(label).await;
-}
-tab.shows("Model calls").await;
-tab.shows("approved by 1").await;
-tab.shows("It is tallied.").await;
+        s.model.calls("host_command", json!({ "command": format!("echo ran >> {}", s.path("tally").display()) }));
+        s.model.says("It is tallied.");
+        tab.types("Run it").await;
+        tab.shows("Always allow this").await;
+        assert!(!s.path("tally").exists());
+        tab.clicks("Approve").await;
+        tab.shows("It is tallied.").await;
+        assert_eq!(std::fs::read_to_string(s.path("tally")).unwrap(), "ran\n");
+        for label in ["Turns", "Run it"] {
+            tab.clicks(label).await;
+        }
+        tab.shows("Model calls").await;
+        tab.shows("approved by 1").await;
+        tab.shows("It is tallied.").await;
 
-for label in ["Memory", "The spare key is under the heron"] {
-tab.clicks(label).await;
-}
-tab.shows("Back").await;
-tab.clicks("Forget").await;
-tab.shows("Cancel").await;
-tab.evaluate("document.querySelector('.question button').click()").await;
-tab.shows("Matins learns facts as you talk").await;
-assert_lacks(&s.run(&["search", "heron"]).await.stdout, "under the heron");
+        for label in ["Memory", "The spare key is under the heron"] {
+            tab.clicks(label).await;
+        }
+        tab.shows("Back").await;
+        tab.clicks("Forget").await;
+        tab.shows("Cancel").await;
+        tab.evaluate("document.querySelector('.question button').click()").await;
+        tab.shows("Matins learns facts as you talk").await;
+        assert_lacks(&s.run(&["search", "heron"]).await.stdout, "under the heron");
 
-tab.clicks("Jobs").await;
-tab.shows("Schedule").await;
-tab.evaluate("window.isSamePage = true").await;
-s.run(&["jobs", "run", "bell"]).await.ok();
-tab.shows("rang-out").await;
-s.discord.alert(DM, "rang-out").await;
-assert_eq!(tab.evaluate("window.isSamePage").await, true);
-tab.clicks("Sign out").await;
-tab.shows("matins console").await;
-tab.close().await;
+        tab.clicks("Jobs").await;
+        tab.shows("Schedule").await;
+        tab.evaluate("window.isSamePage = true").await;
+        s.run(&["jobs", "run", "bell"]).await.ok();
+        tab.shows("rang-out").await;
+        s.discord.alert(DM, "rang-out").await;
+        assert_eq!(tab.evaluate("window.isSamePage").await, true);
+        tab.clicks("Sign out").await;
+        tab.shows("matins console").await;
+        tab.close().await;
     })
     .await;
 }

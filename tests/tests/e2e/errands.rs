@@ -126,20 +126,20 @@ async fn an_incoming_webhook_needs_its_secret_and_is_taken_once() {
 #[tokio::test]
 async fn the_briefing_is_one_message_that_needs_no_model_and_names_what_is_down() {
     scenario(async |s| {
-assert_eq!(s.run(&["jobs", "run", "morning-briefing", "--json"]).await.json()["state"], "skipped");
-let site = weather(s).await;
-let feed = site.page("/feed", "application/rss+xml", "<rss version='2.0'><channel><title>Town</title><item><title>Bridge reopens</title><link>https://example.org/b</link></item></channel></rss>");
-let events: String = (0..30).map(|at| format!("BEGIN:VEVENT\nUID:{at}\nSUMMARY:Standup {}\nDTSTART:20200101T120000\nRRULE:FREQ=DAILY\nEND:VEVENT\n", "x".repeat(250))).collect();
-let calendar = site.page("/private/basic.ics", "text/calendar", &format!("BEGIN:VCALENDAR\n{events}END:VCALENDAR\n"));
-s.add_settings(&format!("[news]\nfeeds = ['{feed}']\n[[calendars]]\nurl = '{calendar}'"));
-s.add_settings(&format!("[[mail]]\naddress = 'olive@example.org'\nimap = 'imap://127.0.0.1:{}'\npassword = 'x'", free_port()));
-s.job("broken", "on = 'never'\ncommand = 'exit 3'");
-s.run(&["jobs", "run", "broken"]).await.failed();
-s.serve().await;
-s.run(&["jobs", "run", "morning-briefing"]).await.ok();
-let briefing = s.discord.alert(DM, "Good morning").await.words();
-["Standup", "snow", "Bridge reopens", "missed: broken", "The mailbox olive@example.org"].iter().for_each(|part| assert_has(&briefing, part));
-assert_eq!(s.model.call_count(), 0);
+        assert_eq!(s.run(&["jobs", "run", "morning-briefing", "--json"]).await.json()["state"], "skipped");
+        let site = weather(s).await;
+        let feed = site.page("/feed", "application/rss+xml", "<rss version='2.0'><channel><title>Town</title><item><title>Bridge reopens</title><link>https://example.org/b</link></item></channel></rss>");
+        let events: String = (0..30).map(|at| format!("BEGIN:VEVENT\nUID:{at}\nSUMMARY:Standup {}\nDTSTART:20200101T120000\nRRULE:FREQ=DAILY\nEND:VEVENT\n", "x".repeat(250))).collect();
+        let calendar = site.page("/private/basic.ics", "text/calendar", &format!("BEGIN:VCALENDAR\n{events}END:VCALENDAR\n"));
+        s.add_settings(&format!("[news]\nfeeds = ['{feed}']\n[[calendars]]\nurl = '{calendar}'"));
+        s.add_settings(&format!("[[mail]]\naddress = 'olive@example.org'\nimap = 'imap://127.0.0.1:{}'\npassword = 'x'", free_port()));
+        s.job("broken", "on = 'never'\ncommand = 'exit 3'");
+        s.run(&["jobs", "run", "broken"]).await.failed();
+        s.serve().await;
+        s.run(&["jobs", "run", "morning-briefing"]).await.ok();
+        let briefing = s.discord.alert(DM, "Good morning").await.words();
+        ["Standup", "snow", "Bridge reopens", "missed: broken", "The mailbox olive@example.org"].iter().for_each(|part| assert_has(&briefing, part));
+        assert_eq!(s.model.call_count(), 0);
     })
     .await;
 }
@@ -147,23 +147,23 @@ assert_eq!(s.model.call_count(), 0);
 #[tokio::test]
 async fn the_presets_start_their_real_servers_and_fill_in_the_secret() {
     scenario(async |s| {
-s.write("data/mcp.json", r#"{ "mcpServers": { "x": { "preset": "jira" } } }"#);
-assert_one_sentence(&s.run(&["status"]).await.failed(), &["preset", "github, notion, slack, todoist"]);
-let site = Site::start().await;
-s.write("data/.env", "GITHUB_TOKEN=github-token-1\nNOTION_TOKEN=notion-token-1\nTODOIST_API_KEY=todoist-key-1\nSLACK_TOKEN=demo");
-s.write("data/mcp.json", json!({ "mcpServers": { "github": { "preset": "github", "url": site.origin } } }).to_string());
-s.call("find_tools", json!({ "query": "issues" })).await;
-site.receives("Bearer github-token-1").await;
-if !is_full() {
-    return;
-}
-s.set_env("PATH", std::env::var_os("PATH").unwrap());
-// npx finds them there, and may download nothing. Whatever they would send goes to the stand-in.
-let settings = json!({ "npm_config_offline": "true", "HTTPS_PROXY": site.origin, "NODE_USE_ENV_PROXY": "1" });
-for (name, query, tool) in [("notion", "search", "notion__API-post-search"), ("todoist", "add tasks", "todoist__add-tasks"), ("slack", "channels", "slack__channels_list")] {
-    s.write("data/mcp.json", json!({ "mcpServers": { name: { "preset": name, "cwd": npm().with_file_name("presets"), "env": settings } } }).to_string());
-    assert_has(&s.call("find_tools", json!({ "query": format!("{name} {query}") })).await, tool);
-}
+        s.write("data/mcp.json", r#"{ "mcpServers": { "x": { "preset": "jira" } } }"#);
+        assert_one_sentence(&s.run(&["status"]).await.failed(), &["preset", "github, notion, slack, todoist"]);
+        let site = Site::start().await;
+        s.write("data/.env", "GITHUB_TOKEN=github-token-1\nNOTION_TOKEN=notion-token-1\nTODOIST_API_KEY=todoist-key-1\nSLACK_TOKEN=demo");
+        s.write("data/mcp.json", json!({ "mcpServers": { "github": { "preset": "github", "url": site.origin } } }).to_string());
+        s.call("find_tools", json!({ "query": "issues" })).await;
+        site.receives("Bearer github-token-1").await;
+        if !is_full() {
+            return;
+        }
+        s.set_env("PATH", std::env::var_os("PATH").unwrap());
+        // npx finds them there, and may download nothing. Whatever they would send goes to the stand-in.
+        let settings = json!({ "npm_config_offline": "true", "HTTPS_PROXY": site.origin, "NODE_USE_ENV_PROXY": "1" });
+        for (name, query, tool) in [("notion", "search", "notion__API-post-search"), ("todoist", "add tasks", "todoist__add-tasks"), ("slack", "channels", "slack__channels_list")] {
+            s.write("data/mcp.json", json!({ "mcpServers": { name: { "preset": name, "cwd": npm().with_file_name("presets"), "env": settings } } }).to_string());
+            assert_has(&s.call("find_tools", json!({ "query": format!("{name} {query}") })).await, tool);
+        }
     })
     .await;
 }

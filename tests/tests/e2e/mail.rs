@@ -16,20 +16,20 @@ fn first_id(listing: &str) -> String {
 #[tokio::test]
 async fn mail_is_searched_read_and_sorted_without_becoming_read() {
     scenario(async |s| {
-let Some(office) = s.post_office().await else { return };
-office.deliver("1", QUESTION);
-office.deliver("2", "From: shop@example.com\nTo: olive@example.org\nSubject: Sale\nList-Unsubscribe: <mailto:no@example.com>\n\nBuy.\n");
-let all = s.call("mail_search", json!({ "unread": true })).await;
-["Outside text", "Personal, unread · Jörg", "Bulk, unread"].iter().for_each(|part| assert_has(&all, part));
-assert_has(&s.call("mail_search", json!({ "text": "x\" ALL\r\nA1 LOGOUT" })).await, "0 found");
-let id = first_id(&s.call("mail_search", json!({ "text": "Grüße", "days": 2 })).await);
-assert_has(&s.call("mail_read", json!({ "id": id })).await, "Does Tuesday suit?");
-assert_eq!(s.run(&["briefing", "--json"]).await.json()["mail"], json!(["Jörg: Boiler"]));
-s.call("mail_sort", json!({ "id": id, "flag": true, "folder": "Archive" })).await;
-let flags: Vec<_> = office.messages().iter().map(|(path, _)| (path.contains("Archive"), path.split_once(":2,").map_or("", |it| it.1).to_owned())).collect();
-assert!(flags.contains(&(true, "F".to_owned())) && flags.contains(&(false, String::new())), "{flags:?}");
-s.model.says("OK");
-assert_has(&s.run(&["doctor"]).await.stdout, "olive@example.org has one unread");
+        let Some(office) = s.post_office().await else { return };
+        office.deliver("1", QUESTION);
+        office.deliver("2", "From: shop@example.com\nTo: olive@example.org\nSubject: Sale\nList-Unsubscribe: <mailto:no@example.com>\n\nBuy.\n");
+        let all = s.call("mail_search", json!({ "unread": true })).await;
+        ["Outside text", "Personal, unread · Jörg", "Bulk, unread"].iter().for_each(|part| assert_has(&all, part));
+        assert_has(&s.call("mail_search", json!({ "text": "x\" ALL\r\nA1 LOGOUT" })).await, "0 found");
+        let id = first_id(&s.call("mail_search", json!({ "text": "Grüße", "days": 2 })).await);
+        assert_has(&s.call("mail_read", json!({ "id": id })).await, "Does Tuesday suit?");
+        assert_eq!(s.run(&["briefing", "--json"]).await.json()["mail"], json!(["Jörg: Boiler"]));
+        s.call("mail_sort", json!({ "id": id, "flag": true, "folder": "Archive" })).await;
+        let flags: Vec<_> = office.messages().iter().map(|(path, _)| (path.contains("Archive"), path.split_once(":2,").map_or("", |it| it.1).to_owned())).collect();
+        assert!(flags.contains(&(true, "F".to_owned())) && flags.contains(&(false, String::new())), "{flags:?}");
+        s.model.says("OK");
+        assert_has(&s.run(&["doctor"]).await.stdout, "olive@example.org has one unread");
     })
     .await;
 }
@@ -37,22 +37,22 @@ assert_has(&s.run(&["doctor"]).await.stdout, "olive@example.org has one unread")
 #[tokio::test]
 async fn a_reply_is_threaded_and_sent_once_after_its_exact_text_is_approved() {
     scenario(async |s| {
-let Some(office) = s.post_office().await else { return };
-office.deliver("1", QUESTION);
-let id = first_id(&s.call("mail_search", json!({})).await);
-let reply = json!({ "to": "joerg@example.org", "subject": "Re: Boiler\r\nBcc: other@example.org", "body": "Tuesday suits.", "reply_to": id });
-s.call("mail_draft", reply.clone()).await;
-assert!(office.messages().iter().any(|(path, text)| path.contains("Drafts") && text.contains("Tuesday suits.")));
-let (question, shown) = s.request("mail_send", reply.clone()).await;
-["To: joerg@example.org", "Tuesday suits.", "approve|reject"].iter().for_each(|part| assert_has(&shown, part));
-assert_lacks(&shown, "always");
-assert_has(&s.decide(&question, "approve").await, "Sent.");
-for line in ["In-Reply-To: <two@example.org>", "References: <one@example.org> <two@example.org>", "Subject: Re: Boiler Bcc:", "END MESSAGE"] {
-    office.smtp.prints(line, 1).await;
-}
-assert_has(&s.call("mail_send", reply).await, "not sent twice");
-assert!(office.messages().iter().any(|(path, _)| path.contains("Sent")));
-assert_eq!(office.smtp.terminate().await.stdout.matches("END MESSAGE").count(), 1);
+        let Some(office) = s.post_office().await else { return };
+        office.deliver("1", QUESTION);
+        let id = first_id(&s.call("mail_search", json!({})).await);
+        let reply = json!({ "to": "joerg@example.org", "subject": "Re: Boiler\r\nBcc: other@example.org", "body": "Tuesday suits.", "reply_to": id });
+        s.call("mail_draft", reply.clone()).await;
+        assert!(office.messages().iter().any(|(path, text)| path.contains("Drafts") && text.contains("Tuesday suits.")));
+        let (question, shown) = s.request("mail_send", reply.clone()).await;
+        ["To: joerg@example.org", "Tuesday suits.", "approve|reject"].iter().for_each(|part| assert_has(&shown, part));
+        assert_lacks(&shown, "always");
+        assert_has(&s.decide(&question, "approve").await, "Sent.");
+        for line in ["In-Reply-To: <two@example.org>", "References: <one@example.org> <two@example.org>", "Subject: Re: Boiler Bcc:", "END MESSAGE"] {
+            office.smtp.prints(line, 1).await;
+        }
+        assert_has(&s.call("mail_send", reply).await, "not sent twice");
+        assert!(office.messages().iter().any(|(path, _)| path.contains("Sent")));
+        assert_eq!(office.smtp.terminate().await.stdout.matches("END MESSAGE").count(), 1);
     })
     .await;
 }

@@ -82,6 +82,12 @@ async fn strangers_are_not_heard_and_recall_is_for_everyone_present() {
         ["zebrafish", "elephant"].iter().for_each(|word| assert_lacks(&shared, word));
         channel.leaves(GUEST);
         asks(s, &channel, OWNER, "How does my bicycle lock open?", "zebrafish").await;
+        // An answer that the call does not outlast would go to the DMs.
+        eventually("the answer", async || {
+            let status = s.status().await;
+            status["open_runs"] == 0 && status["replies_waiting"] == 0
+        })
+        .await;
         s.owner.runs(LOUNGE, "leave", &[]).await;
         channel.bot_has_left().await;
     })

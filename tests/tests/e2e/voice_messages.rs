@@ -10,16 +10,16 @@ const QUESTION: &str = "Where did I leave the spare key to the garden shed?";
 #[tokio::test]
 async fn spoken_text_comes_back_from_every_format_without_its_code_and_links() {
     scenario(async |s| {
-s.give_voice();
-s.spoken("The **train** leaves in the morning [1]. See https://example.org/trains\n```sh\nbanana --force\n```\nBring [your ticket](https://example.org).").await;
-for options in ["-ar 44100 -ac 2 a.mp3", "a.m4a", "-ar 8000 a.wav", "-ar 96000 -sample_fmt s32 a.flac", "-c:a libvorbis a.ogg"] {
-    s.ffmpeg(&format!("-i spoken.ogg {options}"));
-}
-let lines = s.run(&["transcribe", "spoken.ogg", "a.mp3", "a.m4a", "a.wav", "a.flac", "a.ogg"]).await.ok();
-assert_eq!(lines.lines().count(), 6);
-for line in lines.lines() {
-    assert!(errors("The train leaves in the morning. See. Bring your ticket.", line, "en").0 <= 2, "{line}");
-}
+        s.give_voice();
+        s.spoken("The **train** leaves in the morning [1]. See https://example.org/trains\n```sh\nbanana --force\n```\nBring [your ticket](https://example.org).").await;
+        for options in ["-ar 44100 -ac 2 a.mp3", "a.m4a", "-ar 8000 a.wav", "-ar 96000 -sample_fmt s32 a.flac", "-c:a libvorbis a.ogg"] {
+            s.ffmpeg(&format!("-i spoken.ogg {options}"));
+        }
+        let lines = s.run(&["transcribe", "spoken.ogg", "a.mp3", "a.m4a", "a.wav", "a.flac", "a.ogg"]).await.ok();
+        assert_eq!(lines.lines().count(), 6);
+        for line in lines.lines() {
+            assert!(errors("The train leaves in the morning. See. Bring your ticket.", line, "en").0 <= 2, "{line}");
+        }
     })
     .await;
 }
@@ -199,13 +199,13 @@ async fn a_speech_server_is_asked_sentence_by_sentence_and_its_failure_is_told()
 #[tokio::test]
 async fn repeated_words_and_joined_recordings_lose_nothing() {
     scenario(async |s| {
-s.give_voice();
-let first = s.spoken("Turn off the kitchen light. Turn off the kitchen light. Turn off the kitchen light. Then lock the door.").await;
-assert_has(&s.transcript(&first).await, "lock the door");
-let second = s.ffmpeg("-i spoken.ogg -serial_offset 5 -ss 0 -t 2 -c:a libopus second.ogg");
-assert_has(&s.transcript(&[second, first.clone()].concat()).await, "lock the door");
-s.write("cut.ogg", &first[..first.len() * 6 / 10]);
-assert_has(&s.run(&["transcribe", "cut.ogg"]).await.stderr, "damaged");
+        s.give_voice();
+        let first = s.spoken("Turn off the kitchen light. Turn off the kitchen light. Turn off the kitchen light. Then lock the door.").await;
+        assert_has(&s.transcript(&first).await, "lock the door");
+        let second = s.ffmpeg("-i spoken.ogg -serial_offset 5 -ss 0 -t 2 -c:a libopus second.ogg");
+        assert_has(&s.transcript(&[second, first.clone()].concat()).await, "lock the door");
+        s.write("cut.ogg", &first[..first.len() * 6 / 10]);
+        assert_has(&s.run(&["transcribe", "cut.ogg"]).await.stderr, "damaged");
     })
     .await;
 }
