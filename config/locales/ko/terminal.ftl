@@ -33,3 +33,6 @@ service-written = { $path } 파일을 만들었어요.
 service-absent = { $path } 파일이 없어요.
 service-removed = { $path } 파일을 삭제했어요.
 service-not-started = { $done } 다음 명령은 실패했으니 직접 실행해 주세요: { $script }
+chat-commands = 다음 명령은 `matins` 뒤에 쓸 때와 똑같이 동작해요. 예: /team council 이사해야 할까요? 옵션은 --help를 붙여서 확인하세요.
+chat-no-command = { $name } 명령은 없어요. /help로 목록을 볼 수 있어요.
+chat-in-shell = 셸에서 `matins { $name }` 명령을 실행해 주세요.
