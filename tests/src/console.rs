@@ -95,6 +95,11 @@ impl Visitor {
         (answer.status().as_u16(), answer.text().await.expect("a page"))
     }
 
+    pub fn post_json(&self, path: &str, body: &str) -> reqwest::RequestBuilder {
+        let request = self.client.post(format!("{}/{path}", self.origin));
+        request.header("content-type", "application/json").body(body.to_owned())
+    }
+
     /// The one that its forms carry.
     pub async fn key(&self) -> String {
         self.page("chat").await.1.split("name=\"key\" value=\"").nth(1).expect("a form")[..64].to_owned()

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use matins_tests::model::Step;
-use matins_tests::{eventually, scenario};
+use matins_tests::{Scene, eventually, scenario};
 use serde_json::{Value, json};
 
 use crate::measure::{median, millis, report};
@@ -28,26 +28,26 @@ fn fact(number: usize) -> Value {
     json!({ "text": text, "topic": TOPICS[number % TOPICS.len()], "subject": place, "score": 3 + number % 3, "message": 1 })
 }
 
+/// Leaves a model that answers any turn.
+pub async fn learn(s: &Scene, count: usize) {
+    let next = AtomicUsize::new(0);
+    s.model.always(move |prompt| match prompt.context() {
+        "" => {
+            let first = next.fetch_add(PER_CONVERSATION, Ordering::Relaxed);
+            Step::says(&json!({ "facts": (first..first + PER_CONVERSATION).map(fact).collect::<Value>() }).to_string())
+        }
+        _ => Step::says("Noted."),
+    });
+    for _ in 0..count / PER_CONVERSATION {
+        s.run(&["ask", "Here is my news"]).await.ok();
+        s.run(&["memory", "learn"]).await.ok();
+    }
+}
+
 pub async fn run() {
     scenario(async |s| {
         s.serve().await;
-        let next = AtomicUsize::new(0);
-        s.model.always(move |prompt| match prompt.context() {
-            "" => {
-                let first = next.fetch_add(PER_CONVERSATION, Ordering::Relaxed);
-                Step::says(
-                    &json!({ "facts": (first..first + PER_CONVERSATION).map(fact).collect::<Value>() }).to_string(),
-                )
-            }
-            _ => Step::says("Noted."),
-        });
-        let learning = async {
-            for _ in 0..FACTS / PER_CONVERSATION {
-                s.run(&["ask", "Here is my news"]).await.ok();
-                s.run(&["memory", "learn"]).await.ok();
-            }
-        };
-        report(format!("Learning {FACTS} facts"), format!("{:.1} s", millis(learning).await / 1e3));
+        report(format!("Learning {FACTS} facts"), format!("{:.1} s", millis(learn(s, FACTS)).await / 1e3));
         eventually("the vectors", async || s.status().await["memory"]["waiting_for_vectors"] == 0).await;
 
         let random = &mut fastrand::Rng::with_seed(1);

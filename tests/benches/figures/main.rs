@@ -2,10 +2,12 @@
 
 mod advice;
 mod agenda;
-mod console;
 mod data;
 mod dev;
+mod faces;
 mod facts;
+mod features;
+mod heavy;
 mod measure;
 mod night;
 mod quality;
@@ -36,7 +38,8 @@ async fn main() {
         ("speech", Box::pin(voice::transcription())),
         ("live", Box::pin(voice::live())),
         ("agenda", Box::pin(agenda::run())),
-        ("console", Box::pin(console::run())),
+        ("empty", Box::pin(faces::empty())),
+        ("heavy", Box::pin(faces::heavy())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

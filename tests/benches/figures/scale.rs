@@ -1,12 +1,13 @@
 //! Indexing and searching as memory grows.
 
-use std::time::{Duration, Instant};
+use std::fs;
+use std::path::Path;
 
 use matins_tests::model::Step;
 use matins_tests::{Scene, scenario};
 
 use crate::data::{self, search, text};
-use crate::measure::{median, millis, report};
+use crate::measure::{median, millis, report, watch_memory};
 use crate::replies::discord_turns;
 
 const SIZES: [usize; 2] = [10_000, 100_000];
@@ -34,6 +35,14 @@ impl Prose {
         self.sentences[self.random.usize(..self.sentences.len())].clone()
     }
 
+    pub fn write_library(&mut self, library: &Path, chunks: usize) {
+        for file in 0..chunks / CHUNKS_PER_FILE {
+            let folder = library.join((file / 100).to_string());
+            let text: String = (0..CHUNKS_PER_FILE).map(|number| self.section(number)).collect();
+            fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(format!("{file}.md")), text)).unwrap();
+        }
+    }
+
     /// Becomes one chunk.
     pub fn section(&mut self, number: usize) -> String {
         format!("## Part {number}\n\n{} {}\n\n", self.sentence(), self.sentence())
@@ -45,12 +54,7 @@ pub async fn run() {
     let queries: Vec<_> = claims.iter().take(300).map(|claim| text(&claim["text"])).collect();
     for size in SIZES {
         scenario(async |s| {
-            for file in 0..size / CHUNKS_PER_FILE {
-                s.write(
-                    &format!("library/{}/{file}.md", file / 100),
-                    (0..CHUNKS_PER_FILE).map(|number| prose.section(number)).collect::<String>(),
-                );
-            }
+            prose.write_library(&s.path("library"), size);
             index(s, size).await;
             s.serve().await;
             time_searches(s, &queries, &format!("{size} chunks")).await;
@@ -75,13 +79,8 @@ pub async fn run() {
 async fn index(s: &Scene, size: usize) {
     let keywords = millis(async { s.run(&["index", "--no-wait", "library"]).await.ok() }).await;
     report(format!("{size} chunks: searchable by keyword"), format!("{:.0} chunks/s", size as f64 / keywords * 1e3));
-    let (began, mut embedding, mut peak) = (Instant::now(), s.start(&["index", "library"]), 0);
-    while embedding.is_running() {
-        peak = peak.max(embedding.memory_mb());
-        tokio::time::sleep(Duration::from_millis(100)).await;
-    }
-    embedding.finish().await.ok();
-    let rate = size as f64 / began.elapsed().as_secs_f64();
+    let (seconds, peak) = watch_memory(s.start(&["index", "library"])).await;
+    let rate = size as f64 / seconds;
     report(
         format!("{size} chunks: embedded and indexed"),
         format!("{rate:.0} chunks/s, peak {peak} MB, {} MB on disk", s.disk_use() / 1_000_000),
