@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 use crate::Coder;
 use crate::tree::Tree;
 
-const CLAUDE_CODE: &str = "claude -p --verbose --input-format stream-json --output-format stream-json --strict-mcp-config \
-    --permission-mode dontAsk --allowedTools mcp__matins --setting-sources= --no-session-persistence --disable-slash-commands";
+const CLAUDE_CODE: &str = "claude -p --verbose --input-format stream-json --output-format stream-json \
+    --strict-mcp-config --permission-mode dontAsk --allowedTools mcp__matins --setting-sources= \
+    --no-session-persistence --disable-slash-commands";
 const CODEX: &str =
     "codex exec --json --skip-git-repo-check --sandbox read-only --ephemeral --ignore-user-config --ignore-rules";
 /// Set one by one, since `--disable` refuses a name that its version lacks.
@@ -45,7 +46,8 @@ impl Coder {
             CODEX_FEATURES.split_whitespace().for_each(|feature| add(&format!("-c features.{feature}=false")));
             add("-c web_search=\"disabled\" -c analytics.enabled=false");
             let server = format!(
-                "mcp_servers.matins={{command={},args={arguments},env_vars=[\"RUSTUP_HOME\"],required=true,tool_timeout_sec=1900,default_tools_approval_mode=\"approve\"}}",
+                "mcp_servers.matins={{command={},args={arguments},env_vars=[\"RUSTUP_HOME\"],required=true,\
+                 tool_timeout_sec=1900,default_tools_approval_mode=\"approve\"}}",
                 json!(program)
             );
             words.extend(["-c".to_owned(), server]);

@@ -21,7 +21,7 @@ const IDENTITY: [(&str, &str); 4] = [
     ("GIT_COMMITTER_NAME", "Matins"),
     ("GIT_COMMITTER_EMAIL", "matins@localhost"),
 ];
-const TIME: Duration = Duration::from_secs(10 * 60);
+const TIME: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Git {

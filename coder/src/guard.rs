@@ -2,47 +2,50 @@
 
 use std::sync::LazyLock;
 
+use matins_config::text::regex;
 use matins_config::{Secrets, say};
 use regex::Regex;
 
 use crate::diff::File;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a fixed pattern")
-}
-
 static PROTECTED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i)^$|(?:^|/)(?:(?:\.github|\.gitlab|\.ci|\.circleci|\.buildkite|\.woodpecker|\.forgejo|\.husky|\.githooks|\.claude|\.codex)/",
-        r"|(?:\.gitlab-ci\.yml|\.travis\.yml|azure-pipelines\.yml|Jenkinsfile|\.pre-commit-config\.yaml|\.gitattributes|\.gitmodules",
-        r"|\.env(?:\.local|\.prod\w*|rc)?|\.npmrc|\.netrc|id_rsa|id_ed25519|(?:secrets?|credentials)\.(?:json|ya?ml|toml|txt)",
+    regex(concat!(
+        r"(?i)^$|(?:^|/)(?:(?:\.github|\.gitlab|\.ci|\.circleci|\.buildkite|\.woodpecker|\.forgejo",
+        r"|\.husky|\.githooks|\.claude|\.codex)/",
+        r"|(?:\.gitlab-ci\.yml|\.travis\.yml|azure-pipelines\.yml|Jenkinsfile",
+        r"|\.pre-commit-config\.yaml|\.gitattributes|\.gitmodules",
+        r"|\.env(?:\.local|\.prod\w*|rc)?|\.npmrc|\.netrc|id_rsa|id_ed25519",
+        r"|(?:secrets?|credentials)\.(?:json|ya?ml|toml|txt)",
         r"|matins\.toml|AGENTS\.md|CLAUDE\.md)$)|\.(?:pem|key|p12)$",
         r"|(?:^|/)secrets/(?:[^.]*|.*\.(?:json|ya?ml|toml|txt|env))$"
     ))
 });
 static RUNNER_SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?:^|/)(?:package\.json|Cargo\.toml|build\.rs|\.cargo/config\S*|Makefile|justfile|pyproject\.toml|setup\.cfg|tox\.ini",
-        r"|pytest\.ini|(?:conftest|sitecustomize|unittest|pytest)\.py|(?:jest|vitest|eslint)\.config\.\w+|\.mocharc\S*)$"
+    regex(concat!(
+        r"(?:^|/)(?:package\.json|Cargo\.toml|build\.rs|\.cargo/config\S*|Makefile|justfile",
+        r"|pyproject\.toml|setup\.cfg|tox\.ini",
+        r"|pytest\.ini|(?:conftest|sitecustomize|unittest|pytest)\.py",
+        r"|(?:jest|vitest|eslint)\.config\.\w+|\.mocharc\S*)$"
     ))
 });
 static TEST_PATH: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:^|/)(?:(?:tests?|spec|__tests__|testdata)[/.]|test[_-])|[._-](?:tests?|spec)\.\w+$|Tests?\.\w+$")
+    regex(r"(?:^|/)(?:(?:tests?|spec|__tests__|testdata)[/.]|test[_-])|[._-](?:tests?|spec)\.\w+$|Tests?\.\w+$")
 });
 static TEST_LINE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"#\[(?:\w+::)?test\b|#\[cfg\(test\)|\bdef test|\bfunc Test|@Test\b|^\s*(?:it|test)\(|\bassert|\bexpect\(\S+\)\.to",
-    )
+    regex(concat!(
+        r"#\[(?:\w+::)?test\b|#\[cfg\(test\)|\bdef test|\bfunc Test|@Test\b",
+        r"|^\s*(?:it|test)\(|\bassert|\bexpect\(\S+\)\.to"
+    ))
 });
 static SKIPPING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"#\[(?:ignore|should_panic)|[.@](?:skip\w*|xfail|expectedFailure|only|todo)\(|@(?:\w+\.)+(?:skip|xfail|expectedFailure)|\bxit\(|\bt\.Skip|\bskip: true|@Disabled",
-    )
+    regex(concat!(
+        r"#\[(?:ignore|should_panic)|[.@](?:skip\w*|xfail|expectedFailure|only|todo)\(",
+        r"|@(?:\w+\.)+(?:skip|xfail|expectedFailure)|\bxit\(|\bt\.Skip|\bskip: true|@Disabled"
+    ))
 });
-static ENDING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:_exit|\bexit)\(0?\)"));
-static ASSIGNED_SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?i)(?:key|secret|password|token)\w*["']?\s*[:=]\s*["'][\w+/=.-]*\d[\w+/=.-]{12,}["']"#)
-});
+static ENDING: LazyLock<Regex> = LazyLock::new(|| regex(r"(?:_exit|\bexit)\(0?\)"));
+static ASSIGNED_SECRET: LazyLock<Regex> =
+    LazyLock::new(|| regex(r#"(?i)(?:key|secret|password|token)\w*["']?\s*[:=]\s*["'][\w+/=.-]*\d[\w+/=.-]{12,}["']"#));
 
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -59,7 +62,7 @@ pub(crate) fn is_test_file(path: &str) -> bool {
 /// A file as its code and its tests. Rust keeps tests at the end of the file that they test.
 pub(crate) fn code_and_tests<'a>(path: &str, text: &'a str) -> (&'a str, &'a str) {
     static INLINE: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^#\[(?:cfg\(test\)\]\s*(?:pub )?mod \w+ \{|(?:\w+::)?test\b)"));
+        LazyLock::new(|| regex(r"(?m)^#\[(?:cfg\(test\)\]\s*(?:pub )?mod \w+ \{|(?:\w+::)?test\b)"));
     text.split_at(if is_test_file(path) { 0 } else { INLINE.find(text).map_or(text.len(), |found| found.start()) })
 }
 
@@ -170,7 +173,10 @@ pub(crate) fn inspect(files: &[File<'_>], terms: &Terms<'_>, secrets: &Secrets) 
 /// The tests that a runner's output names as failed.
 pub(crate) fn failures(output: &str) -> std::collections::BTreeSet<&str> {
     static FAILED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^ *(?:test (\S+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+)|(?:FAIL|ERROR): (.+)|not ok [0-9]+ - (.+)|[✖●] (.+?)(?: \([0-9.]+ ?ms\))?$|--- FAIL: (\S+))").expect("a fixed pattern")
+        regex(concat!(
+            r"(?m)^ *(?:test (\S+) \.\.\. FAILED|(?:FAILED|ERROR) (\S+::\S+)|(?:FAIL|ERROR): (.+)",
+            r"|not ok [0-9]+ - (.+)|[✖●] (.+?)(?: \([0-9.]+ ?ms\))?$|--- FAIL: (\S+))"
+        ))
     });
     FAILED.captures_iter(output).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str())).collect()
 }

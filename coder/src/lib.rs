@@ -3,6 +3,7 @@
 
 mod attempt;
 mod built_in;
+mod commands;
 mod delivery;
 mod diff;
 mod engines;

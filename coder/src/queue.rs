@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use matins_config::say;
+use matins_config::text::unique_key;
 use matins_store::{Entry, EntryKind, Millis, Origin, PersonId, Provenance};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -82,7 +83,7 @@ impl Coder {
             ..Task::default()
         };
         task.enter(State::Queued, say!("dev-added"));
-        let key = format!("task of {}", jiff::Timestamp::now().as_nanosecond());
+        let key = format!("task {}", unique_key());
         let entry =
             Entry { detail: json!(task), ..Entry::new(EntryKind::Task, key, PersonId::OWNER, &task.text, provenance) };
         task.id = self.store.add_entry(&entry).await?.context("the key is new")?;
@@ -90,7 +91,8 @@ impl Coder {
         Ok(task)
     }
 
-    /// Stores a proposal, with the repository that it names. That one's rule may let it run, unless outside text had a part in it.
+    /// Stores a proposal, with the repository that it names. That one's rule may let it run, unless outside text had a
+    /// part in it.
     pub async fn propose(&self, mut proposal: Entry) -> Result<()> {
         let repos = if proposal.person == PersonId::OWNER { self.repositories().await? } else { Vec::new() };
         let repo = repos
@@ -107,7 +109,8 @@ impl Coder {
         Ok(())
     }
 
-    /// For a task in one of those states. The draft's text is a remark, and its repository and checks replace the task's.
+    /// For a task in one of those states. The draft's text is a remark, and its repository and checks replace the
+    /// task's.
     pub async fn requeue(&self, id: i64, from: &[State], draft: Draft, reason: String) -> Result<Task> {
         let repo = match &draft.repo {
             Some(repo) => Some(self.repository_for(Some(repo), "").await?.path),

@@ -4,7 +4,8 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use matins_config::say;
+use matins_config::text::{regex, unique_key};
+use matins_config::{say, span_text};
 use matins_scheduler::Running;
 use matins_store::{EntryKind, NewRun, PersonId, Provenance, RunId, Unit};
 use regex::Regex;
@@ -46,7 +47,7 @@ impl Coder {
     }
 
     pub(crate) async fn start(&self, input: Value) -> Result<RunId> {
-        let (key, lane) = (format!("{KIND} {}", jiff::Timestamp::now().as_nanosecond()), Some(format!("{KIND}:")));
+        let (key, lane) = (format!("{KIND} {}", unique_key()), Some(format!("{KIND}:")));
         let provenance = Provenance::owners();
         self.engine.open_lanes(KIND);
         self.engine
@@ -150,7 +151,7 @@ impl Coder {
                 biased;
                 () = running.stopped() => Ok((State::Cancelled, say!("dev-cancelled"))),
                 () = self.kit.lockdown() => Ok((State::Queued, say!("dev-locked"))),
-                () = tokio::time::sleep(time) => Err(anyhow!(say!("team-too-slow", time = matins_config::span_text(time)))),
+                () = tokio::time::sleep(time) => Err(anyhow!(say!("team-too-slow", time = span_text(time)))),
                 ending = Box::pin(attempt.carry_out()) => ending,
             };
             tree.remove().await.and(ending)
@@ -197,8 +198,7 @@ impl Coder {
 
 /// Also notes whether its words call it a bug.
 pub(crate) fn name_branch(task: &mut Task) {
-    static BUG: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i-u)\b(?:bugs?|regression|crash(?:es)?)\b").expect("a fixed pattern"));
+    static BUG: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i-u)\b(?:bugs?|regression|crash(?:es)?)\b"));
     task.is_bug |= BUG.is_match(&task.text);
     if task.branch.is_empty() {
         let text = task.text.to_lowercase();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use matins_config::say;
+use matins_config::text::tail;
 use matins_store::{Entry, EntryKind};
 use serde::{Deserialize, Serialize};
 
@@ -57,11 +58,7 @@ impl Ran {
 
     /// With the end of its output.
     pub fn account(&self) -> String {
-        format!(
-            "{}\n{}",
-            self.line(),
-            self.output[self.output.ceil_char_boundary(self.output.len().saturating_sub(3000))..].trim()
-        )
+        format!("{}\n{}", self.line(), tail(&self.output, 3000).trim())
     }
 }
 

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::Ran;
 use crate::git::Git;
 
-const COMMAND_TIME: Duration = Duration::from_secs(30 * 60);
+const COMMAND_TIME: Duration = Duration::from_mins(30);
 pub(crate) const SET_UP: &str = "set-up";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use anyhow::{Context, Result, bail, ensure};
 use matins_models::ToolSpec;
-use matins_skills::{spec, text_parameter};
+use matins_skills::{replaced_once, spec, text_parameter};
 use serde_json::{Value, json};
 
 use crate::tree::Tree;
@@ -72,21 +72,8 @@ impl Tree {
             }
             "edit_file" => {
                 let path = self.within(text("path")?)?;
-                let content = self.read(path)?;
-                let fitted = |text: &str| {
-                    if content.contains("\r\n") {
-                        text.replace("\r\n", "\n").replace('\n', "\r\n")
-                    } else {
-                        text.to_owned()
-                    }
-                };
-                let (old, new) = (fitted(text("old")?), fitted(text("new")?));
-                let count = content.matches(&old).count();
-                ensure!(
-                    count == 1,
-                    "`old` occurs {count} times in the file. Read it, and quote a part that occurs once."
-                );
-                self.write(path, &content.replacen(&old, &new, 1)).map(|()| "Edited.".to_owned())?
+                let content = replaced_once(&self.read(path)?, text("old")?, text("new")?)?;
+                self.write(path, &content).map(|()| "Edited.".to_owned())?
             }
             "write_file" => {
                 self.write(self.within(text("path")?)?, text("content")?).map(|()| "Written.".to_owned())?

@@ -1,14 +1,12 @@
 //! An edit of `matins.toml` and `.env` that leaves the rest of each as it was written.
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use crate::{Config, Home, Settings, read_if_present, say};
+use crate::{Config, Home, Settings, read_if_present, replace, say};
 
 /// It is written at once, so that it can be tried, and taken back when dropped unless it is kept.
 pub struct Change {
@@ -121,16 +119,4 @@ fn table_in<'a>(document: &'a mut DocumentMut, name: &str) -> &'a mut Item {
     });
     *item = Item::Table(table);
     item
-}
-
-/// In one step, for its owner alone, and through a link if it is one.
-pub fn replace(path: &Path, text: &str) -> std::io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    fs::create_dir_all(path.parent().unwrap_or(&path))?;
-    let draft = path.with_added_extension("new");
-    let _ = fs::remove_file(&draft);
-    let mut file = File::options().write(true).create_new(true).mode(0o600).open(&draft)?;
-    file.write_all(text.as_bytes())?;
-    file.sync_all()?;
-    fs::rename(draft, path)
 }

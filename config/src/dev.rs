@@ -40,7 +40,7 @@ impl Default for DevSettings {
         Self {
             window: None,
             attempts: std::num::NonZeroU32::MIN.saturating_add(2),
-            time: Span(Duration::from_secs(60 * 60)),
+            time: Span(Duration::from_hours(1)),
             budget: 1.0,
             lines: 1500,
             engine: DevEngine::BuiltIn,

@@ -67,7 +67,7 @@ accounts! {
         pub every: Option<Span>,
     }
     NotesSettings {
-        #[serde(deserialize_with = "crate::tools::folder")]
+        #[serde(deserialize_with = "crate::fields::folder")]
         pub folder: Option<PathBuf>,
     }
     /// Home Assistant.
@@ -85,7 +85,7 @@ accounts! {
 #[serde(deny_unknown_fields)]
 pub struct BrowserSettings {
     /// The only ones that it reaches, with any request.
-    #[serde(deserialize_with = "crate::tools::origins")]
+    #[serde(deserialize_with = "crate::fields::origins_or_sockets")]
     #[schemars(with = "Vec<String>")]
     pub origins: Vec<Origin>,
     /// By default, Chromium or Chrome is looked for.

@@ -1,41 +1,48 @@
-//! Typed settings, the data folder's paths, secrets and fixed wording. Knows no other crate.
+//! Typed settings, the data folder's paths, secrets, fixed wording and text helpers. Knows no other crate.
 
 mod budget;
 mod change;
 mod console;
 mod dev;
 mod errands;
+mod fields;
+mod files;
 mod home;
 mod live;
+mod mcp;
 mod news;
 mod operations;
 mod schema;
 mod secrets;
 mod settings;
 mod span;
+pub mod text;
 mod tools;
 mod voice;
 pub mod wording;
 
 pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
-pub use change::{Change, inherited, replace};
+pub use change::{Change, inherited};
 pub use console::ConsoleSettings;
 pub use dev::{DevEngine, DevSettings};
 pub use errands::{
     Account, BrowserSettings, CalendarSettings, HomeSettings, MailSettings, NotesSettings, WeatherSettings,
     WebhookSettings,
 };
+pub use fields::{one_or_more, pattern};
+pub use files::{full_path, read_if_present, replace};
 pub use home::Home;
 pub use live::Live;
+pub use mcp::McpServer;
 pub use news::{NewsSettings, PriceSource};
 pub use operations::{AlertSettings, BackupSettings, Hours, RouteKind, RouteSettings, Severity, SupervisorSettings};
 pub use secrets::{Secret, Secrets};
 pub use settings::{
     DiscordSettings, EmbedderProvider, EmbedderSettings, MemorySettings, ModelSettings, Provider, Role, RoleRule,
-    Settings, language_tag, one_or_more, pattern, read_if_present, without_quotation,
+    Settings, language_tag, without_quotation,
 };
 pub use span::{Span, span_text};
-pub use tools::{McpServer, ToolSettings, full_path};
+pub use tools::ToolSettings;
 pub use voice::{SpeechServer, VoiceSettings};
 
 /// Everything read from the data folder and the environment.
@@ -49,19 +56,19 @@ pub struct Config {
 
 impl Config {
     pub fn load(home: Home) -> anyhow::Result<Self> {
-        Self::of(Settings::load(&home.settings())?, tools::mcp_servers(&home.mcp())?, home)
+        Self::of(Settings::load(&home.settings())?, mcp::servers(&home.mcp())?, home)
     }
 
     /// With the settings that Matins last served with, for when it must go on after a bad edit.
     pub fn last_good(home: Home) -> anyhow::Result<Self> {
         anyhow::ensure!(home.good_settings().exists(), "Matins has not served yet");
-        Self::of(Settings::load(&home.good_settings())?, tools::mcp_servers(&home.mcp()).unwrap_or_default(), home)
+        Self::of(Settings::load(&home.good_settings())?, mcp::servers(&home.mcp()).unwrap_or_default(), home)
     }
 
     pub fn keep_as_good(&self) -> anyhow::Result<()> {
         let (text, path) = (read_if_present(&self.home.settings())?.unwrap_or_default(), self.home.good_settings());
         if read_if_present(&path)?.as_ref() != Some(&text) && toml::from_str::<Settings>(&text).is_ok() {
-            std::fs::write(path, text)?;
+            replace(&path, &text)?;
         }
         Ok(())
     }

@@ -3,14 +3,12 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use crate::say;
-use anyhow::Result;
 use jiff::civil::Time;
 use jiff::{Timestamp, Zoned};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::Span;
+use crate::{Span, say};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -106,7 +104,7 @@ impl<'de> Deserialize<'de> for Hours {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BackupSettings {
-    #[serde(deserialize_with = "crate::tools::folder")]
+    #[serde(deserialize_with = "crate::fields::folder")]
     pub folder: Option<PathBuf>,
     /// An age public key.
     pub recipient: Option<String>,

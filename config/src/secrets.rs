@@ -11,6 +11,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use regex::{Captures, Regex};
 
 use crate::say;
+use crate::text::regex;
 
 const SECRET_WORDS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "AUTHORIZATION"];
 /// Anything shorter turns up in ordinary text.
@@ -54,7 +55,7 @@ impl Secrets {
         named: impl Iterator<Item = &'a String>,
         elsewhere: impl Iterator<Item = (&'a String, &'a String)>,
     ) -> anyhow::Result<Self> {
-        let text = crate::settings::read_if_present(path)?.unwrap_or_default();
+        let text = crate::read_if_present(path)?.unwrap_or_default();
         // The parser's own error quotes the line, which is a secret.
         let entries = dotenvy::from_read_iter(text.as_bytes()).zip(1..).map(|(entry, number)| {
             entry
@@ -112,8 +113,7 @@ impl Secrets {
 
     /// Fills in `${NAME}` and `${NAME:-default}`.
     pub fn expanded(&self, text: &str) -> anyhow::Result<String> {
-        static VARIABLE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\{(?:env:)?([A-Za-z0-9_]+)(?::-([^}]*))?\}").expect("a fixed pattern"));
+        static VARIABLE: LazyLock<Regex> = LazyLock::new(|| regex(r"\$\{(?:env:)?([A-Za-z0-9_]+)(?::-([^}]*))?\}"));
         let mut missing = None;
         let filled = VARIABLE.replace_all(text, |found: &Captures| {
             let value = self.get(&found[1]).map(|secret| secret.0).or(found.get(2).map(|it| it.as_str().to_owned()));

@@ -1,19 +1,20 @@
 //! `matins.toml`.
 
-use std::io::ErrorKind;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::Path;
 
 use anyhow::Context;
 use jiff::tz::TimeZone;
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 use unic_langid::LanguageIdentifier;
 use url::Url;
 
+use crate::fields::{one_or_more, pattern, web_address};
 use crate::{
     AlertSettings, Amount, BackupSettings, BudgetSettings, NewsSettings, Price, SupervisorSettings, ToolSettings,
+    read_if_present,
 };
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -200,16 +201,6 @@ impl Settings {
     }
 }
 
-pub fn read_if_present(path: &Path) -> anyhow::Result<Option<String>> {
-    match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        // Notepad starts a file with a byte order mark.
-        read => read
-            .map(|text| Some(text.trim_start_matches('\u{feff}').to_owned()))
-            .with_context(|| path.display().to_string()),
-    }
-}
-
 /// A tag such as `de` or `pt-BR` in its usual spelling. A language's name, such as "German", is none.
 pub fn language_tag(text: &str) -> Option<String> {
     let tag: LanguageIdentifier = text.parse().ok()?;
@@ -235,11 +226,6 @@ fn language<'de, D: Deserializer<'de>>(input: D) -> Result<LanguageIdentifier, D
     String::deserialize(input)?.parse().map_err(de::Error::custom)
 }
 
-pub(crate) fn web_address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
-    let url = Url::parse(&String::deserialize(input)?).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.map(Some).ok_or_else(|| de::Error::custom(crate::say!("settings-bad-url")))
-}
-
 fn topics<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
     Ok(Vec::<String>::deserialize(input)?.iter().map(|topic| topic.trim().to_lowercase()).collect())
 }
@@ -256,23 +242,6 @@ fn channels<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error
         Channel::Text(text) => text.trim().trim_start_matches('#').to_lowercase(),
     };
     Ok(Vec::deserialize(input)?.into_iter().map(name).collect())
-}
-
-pub fn pattern<'de, D: Deserializer<'de>>(input: D) -> Result<Regex, D::Error> {
-    RegexBuilder::new(&String::deserialize(input)?).case_insensitive(true).build().map_err(de::Error::custom)
-}
-
-pub fn one_or_more<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "a name or a list of names")]
-    enum Names {
-        One(String),
-        More(Vec<String>),
-    }
-    Ok(match Names::deserialize(input)? {
-        Names::One(name) => vec![name],
-        Names::More(names) => names,
-    })
 }
 
 /// The parser quotes the line, which may hold a key that was put in the wrong place.

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use crate::say;
-use anyhow::Result;
 use serde::{Deserialize, Deserializer, de};
 
-const LONGEST: Duration = Duration::from_secs(10 * 366 * 24 * 60 * 60);
+use crate::say;
+
+const LONGEST: Duration = Duration::from_hours(10 * 366 * 24);
 
 /// Such as `"90s"`, `"1h 30m"` or `"2 days"`, or a number of seconds. Never zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -10,7 +10,7 @@ use serde::Serialize;
 use tokio::task::spawn_blocking;
 use url::Url;
 
-const FRESH: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+const FRESH: Duration = Duration::from_hours(3 * 24);
 const PER_FEED: usize = 50;
 const SUMMARY: usize = 280;
 /// Headlines this alike are one story.

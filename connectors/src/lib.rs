@@ -18,7 +18,7 @@ pub use browser::{browser_program, profile_arguments};
 pub use calendar::{Agenda, Event, moment};
 pub use errands::Errands;
 pub use feeds::{News, Story, gather};
-pub use mail::{Arrival, Heading, Importance};
+pub use mail::{Arrival, Heading};
 pub use prices::{Quote, quotes};
 pub use tool::tools;
 pub use webhooks::{Knock, Rebuff};

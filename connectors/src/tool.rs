@@ -62,5 +62,5 @@ impl Tool for Errand {
 
 /// On one line, and cut to that many characters.
 pub(crate) fn one_line(text: &str, characters: usize) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ").chars().filter(|it| !it.is_control()).take(characters).collect()
+    matins_config::text::one_line(text).chars().filter(|it| !it.is_control()).take(characters).collect()
 }

@@ -68,11 +68,6 @@ impl Encoder {
         self.config.hidden_size
     }
 
-    /// Counts the whole text, with its special tokens.
-    pub fn count_tokens(&self, text: &str) -> usize {
-        self.tokenizer.count(text)
-    }
-
     /// One mean-pooled vector of unit length for each text. `max_tokens` is capped by the model's positions.
     pub fn embed(&self, texts: &[String], max_tokens: usize) -> Result<Vec<Vec<f32>>> {
         let vectors = self.run(texts, None, max_tokens, Bert::embed)?;

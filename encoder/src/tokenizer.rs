@@ -50,11 +50,6 @@ impl Tokenizer {
         self.pipeline.encode_fast(text, false).map_err(Error::from_boxed)
     }
 
-    /// A text that cannot be split counts a token a byte, which is too many rather than too few.
-    pub fn count(&self, text: &str) -> usize {
-        self.split(text).map_or(text.len(), |tokens| tokens.len()) + self.special_tokens.added_tokens(false)
-    }
-
     pub fn template(&self, query: Option<&str>, max_tokens: usize) -> Result<Template<'_>> {
         let special = self.special_tokens.added_tokens(query.is_some());
         ensure!(max_tokens > special, "a limit of {max_tokens} tokens leaves no room for text");

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use matins_config::text::regex;
 use matins_reader::ChatMessage;
 use regex::Regex;
 
@@ -12,14 +13,10 @@ use crate::{Belongings, Statement, Thing, files};
 
 /// What comes before the words of an entry: its bullet, its date and its source.
 static ENTRY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:[-*+]|[0-9]+\.) +(?:\[([0-9]{4}-[0-9-]{5})[^\]]*\] *)?(?:\[source:[^\]]*\] *)?"));
-static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->"));
+    LazyLock::new(|| regex(r"^(?:[-*+]|[0-9]+\.) +(?:\[([0-9]{4}-[0-9-]{5})[^\]]*\] *)?(?:\[source:[^\]]*\] *)?"));
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| regex(r"(?s)<!--.*?-->"));
 /// An entry under a comment that says that it no longer holds.
-static SUPERSEDED: LazyLock<Regex> = LazyLock::new(|| pattern(r"<!--[^>]*status: *superseded[^>]*-->\s*[-*] [^\n]*"));
-
-pub fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a fixed pattern")
-}
+static SUPERSEDED: LazyLock<Regex> = LazyLock::new(|| regex(r"<!--[^>]*status: *superseded[^>]*-->\s*[-*] [^\n]*"));
 
 /// Noon of the date that the text begins with, which is that date in nearly every zone.
 pub fn day(text: &str) -> Option<Timestamp> {

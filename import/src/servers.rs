@@ -13,8 +13,8 @@ impl Belongings {
             let is_sse = entry["transport"] == "sse" || entry["type"] == "sse";
             let server = serde_json::from_value::<McpServer>(json!({
                 "command": entry["command"], "args": entry.get("args").unwrap_or(&json!([])), "cwd": entry["cwd"],
-                "url": entry["url"], "env": Value::from_iter(texts("env")), "headers": Value::from_iter(texts("headers")),
-                "disabled": true,
+                "url": entry["url"], "env": Value::from_iter(texts("env")),
+                "headers": Value::from_iter(texts("headers")), "disabled": true,
             }));
             let Some(mut server) = server.ok().filter(|it| (it.command.is_some() || it.url.is_some()) && !is_sse)
             else {

@@ -13,7 +13,6 @@ mod ocr;
 mod problem;
 mod reader;
 mod table;
-
 mod worker;
 
 pub use chat::{ChatMessage, read_chat};

@@ -28,7 +28,7 @@ pub struct Ask {
 
 impl Ask {
     /// From when it is asked, both to answer it and to act on the answer.
-    pub const LASTS: Duration = Duration::from_secs(24 * 60 * 60);
+    pub const LASTS: Duration = Duration::from_hours(24);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -15,6 +15,8 @@ use crate::{CallContext, Kit, Listing, Output, Permit, Plan, Realm, Risk, Tool, 
 
 const FIND: &str = "find_tools";
 const USE: &str = "use_tool";
+const PURPOSE: &str = "Find more tools and skills: to edit, list and delete files, run a command on the host, \
+    read the wiki, schedule and list jobs";
 /// Begins the place that stands for a tool whose own description is the only outside text so far.
 pub const DESCRIBED: &str = "described:";
 const MOST_FOUND: usize = 6;
@@ -40,9 +42,7 @@ pub(crate) async fn specs(kit: &Kit) -> Result<Vec<ToolSpec>> {
     let skills =
         kit.store.skill_records().await?.into_iter().filter(|skill| skill.approved.is_some()).map(|skill| skill.name);
     let config = kit.config.get();
-    let mut description =
-        "Find more tools and skills: to edit, list and delete files, run a command on the host, read the wiki, schedule and list jobs"
-            .to_owned();
+    let mut description = PURPOSE.to_owned();
     description += &listed(
         "; services",
         config.settings.errands().map(str::to_owned).chain(config.mcp.keys().cloned()),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use matins_config::say;
+use matins_config::text::one_line;
 use matins_models::{ToolCall, shorten};
 use matins_scheduler::{Effect, Running};
 use matins_store::{Deed, Grant, PersonId, Receipt, Stage, digest};
@@ -21,6 +22,8 @@ const LONGEST_SUMMARY: usize = 80;
 const INTERRUPTED: &str = "This call was cut off. It may or may not have taken effect, so check before repeating it.";
 const LOCKED: &str = "Refused: the owner has locked Matins down, so no tool has any effect.";
 const REJECTED: &str = "Refused: it was not approved. Do not try it in another way.";
+const FORBIDDEN: &str = "Refused: the owner's policy forbids it. Do not try it in another way. The owner can override \
+    such a refusal once they have set a passphrase with `matins approvals passphrase`.";
 
 pub enum Gated {
     Done(Output),
@@ -265,7 +268,7 @@ impl Passing<'_> {
 
     /// The summary holds the model's words, so it is set as code.
     fn receipt(&self, summary: &str, output: &Output) -> String {
-        let words = summary.replace('`', "'").split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = one_line(&summary.replace('`', "'"));
         let cut =
             words.char_indices().nth(LONGEST_SUMMARY).map_or(words.clone(), |(end, _)| format!("{}…", &words[..end]));
         let (receipt, action) = (self.deed.receipt, format!("{} {cut}", self.deed.tool).trim().to_owned());
@@ -293,10 +296,7 @@ fn refusal(reason: Reason) -> &'static str {
     match reason {
         Reason::Lockdown => LOCKED,
         Reason::Role => "Refused: a guest may not do that.",
-        _ => {
-            "Refused: the owner's policy forbids it. Do not try it in another way. The owner can override such a refusal \
-              once they have set a passphrase with `matins approvals passphrase`."
-        }
+        _ => FORBIDDEN,
     }
 }
 

@@ -15,6 +15,7 @@ mod toolbox;
 mod web;
 
 pub use asking::{APPROVE, Ask, Decided, OVERRIDE, REJECT};
+pub use files::replaced_once;
 pub use finder::DESCRIBED;
 pub use gate::Gated;
 pub use kit::Kit;

@@ -80,7 +80,9 @@ mod tests {
         let mut all = Vec::new();
         for role in [Some(Standing::Owner), Some(Standing::Family), Some(Standing::Guest), None] {
             for risk in [Risk::Read, Risk::Change, Risk::Outward, Risk::Forbidden] {
-                for realm in [Realm::Memory, Realm::Workspace, Realm::Sandbox, Realm::Web, Realm::Machine] {
+                for realm in
+                    [Realm::Memory, Realm::Workspace, Realm::Sandbox, Realm::Web, Realm::Account, Realm::Machine]
+                {
                     all.extend((0..16).map(|bits| {
                         let [is_tainted, is_private, is_granted, is_locked] = [1, 2, 4, 8].map(|bit| bits & bit != 0);
                         Situation { role, risk, realm, is_tainted, is_private, is_granted, is_locked }

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use matins_config::say;
+use matins_config::text::regex;
 use matins_host::{Ending, Finished, Limits, Sandbox, View};
 use matins_models::ToolSpec;
 use matins_store::Origin;
@@ -33,7 +34,7 @@ static RUINOUS: LazyLock<Regex> = LazyLock::new(|| {
         r"\bbase64\s+(?:-d|-D|--decode)\b[^;&]*\|\s*(?:sudo\s+)?(?:ba|z|da)?sh\b",
         r":\(\)\s*\{",
     ];
-    Regex::new(&patterns.join("|")).expect("fixed patterns")
+    regex(&patterns.join("|"))
 });
 
 pub fn is_ruinous(command: &str) -> bool {

@@ -36,6 +36,7 @@ dry-run-home = In your home:
 browser-missing = Chromium is not installed. Install it, or give its path as `program` under [browser].
 dry-run-challenge = A site asks for a human. Run this, pass its check and close the window. Then approve.
 dry-run-browse = Open in the browser:
+dry-run-browse-sending = Open in the browser, and let the page send data:
 dry-run-submit = Submit this in the browser:
 dry-run-type = Type this in the browser:
 check-notes = The folder has { $count ->

@@ -32,6 +32,7 @@ dry-run-home = 집에서 실행해요:
 browser-missing = Chromium이 설치되어 있지 않아요. 설치하거나 [browser]의 `program`에 경로를 적어 주세요.
 dry-run-challenge = 사이트가 사람인지 확인하려고 해요. 다음을 실행해서 확인을 통과하고 창을 닫은 뒤 승인해 주세요.
 dry-run-browse = 브라우저에서 열어요:
+dry-run-browse-sending = 브라우저에서 열고, 페이지가 데이터를 보내도록 허용해요:
 dry-run-submit = 브라우저에서 제출해요:
 dry-run-type = 브라우저에 입력해요:
 check-notes = 폴더에 노트가 { $count }개 있어요.

@@ -49,12 +49,12 @@ pub fn profile_arguments(home: &Home) -> Vec<String> {
 }
 
 /// All traffic goes to a proxy that does not exist, except to the allowed origins, and no other name is looked up. That
-/// holds for frames, workers and sockets alike.
+/// holds for frames and workers too. No message on a WebSocket can be held back, so one opens only if it is listed.
 fn fence(origins: &[Origin]) -> [String; 3] {
     let (mut passed, mut resolved) = ("<-loopback>".to_owned(), "MAP * ~NOTFOUND".to_owned());
     for origin in origins {
         let Origin::Tuple(scheme, host, port) = origin else { continue };
-        passed += &format!(";{scheme}://{host}:{port};{}://{host}:{port}", scheme.replace("http", "ws"));
+        passed += &format!(";{scheme}://{host}:{port}");
         resolved += &format!(", EXCLUDE {}", host.to_string().trim_matches(['[', ']']));
     }
     [

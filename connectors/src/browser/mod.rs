@@ -5,6 +5,7 @@ mod launch;
 mod outline;
 mod page;
 mod tools;
+mod traffic;
 
 pub(crate) use launch::examine;
 pub use launch::{browser_program, profile_arguments};

@@ -12,6 +12,7 @@ use tokio::time::{Instant, sleep};
 use url::Url;
 
 use super::cdp::Connection;
+use super::traffic::Traffic;
 use crate::breaker::Declined;
 
 /// A page has settled once it has loaded and made no request for this long.
@@ -19,9 +20,11 @@ const QUIET: Duration = Duration::from_millis(300);
 const LOADING_TIME: Duration = Duration::from_secs(15);
 const DESCRIBE: &str = "function () {
     const form = this.form ?? this.closest('form'), shown = it => it.type === 'password' ? '•••' : it.value;
-    const fields = [...form?.elements ?? []].filter(it => it.name && it.type !== 'hidden' && (it.checked || !['checkbox', 'radio'].includes(it.type)));
+    const isSent = it => it.name && (it.checked || !['checkbox', 'radio'].includes(it.type));
+    const fields = [...form?.elements ?? []].filter(it => isSent(it) && it.type !== 'hidden');
+    const label = this.labels?.[0]?.innerText || this.ariaLabel || this.innerText || this.placeholder || this.name;
     return {
-        label: (this.labels?.[0]?.innerText || this.ariaLabel || this.innerText || this.placeholder || this.name || this.value || '').trim(),
+        label: (label || this.value || '').trim(),
         submits: !!form && ['submit', 'image'].includes(this.type),
         fields: fields.map(it => `${it.name}: ${shown(it)}`),
         page: location.href,
@@ -36,16 +39,6 @@ const FOCUS: &str = "function (text) {
     this.value = [...this.options].find(it => it.text.trim() === text || it.value === text).value;
     this.dispatchEvent(new Event('change', { bubbles: true }));
 }";
-
-/// What the page's requests have done.
-struct Traffic {
-    /// False from an action that nobody has approved until an address is opened.
-    may_send: bool,
-    /// Where a form is about to be sent, whatever its method.
-    form: Option<String>,
-    was_held: bool,
-    last_request: Instant,
-}
 
 pub(super) struct Page {
     pub connection: Connection,
@@ -62,50 +55,9 @@ pub(super) struct Element {
     pub page: String,
 }
 
-impl Traffic {
-    fn react(&mut self, event: &Value) -> Option<Value> {
-        let (details, command) = (&event["params"], |method: &str, parameters: Value| {
-            let mut command = json!({ "method": method, "params": parameters });
-            command
-                .as_object_mut()?
-                .extend(event.get("sessionId").map(|session| ("sessionId".to_owned(), session.clone())));
-            Some(command)
-        });
-        match event["method"].as_str()? {
-            "Fetch.requestPaused" => {
-                let (id, only_reads) = (
-                    &details["requestId"],
-                    ["GET", "HEAD", "OPTIONS"].iter().any(|it| details["request"]["method"] == *it),
-                );
-                self.last_request = Instant::now();
-                let is_form = self
-                    .form
-                    .take_if(|url| details["request"]["url"] == url.split('#').next().unwrap_or_default())
-                    .is_some();
-                if only_reads && !is_form || self.may_send {
-                    return command("Fetch.continueRequest", json!({ "requestId": id }));
-                }
-                self.was_held = true;
-                command("Fetch.failRequest", json!({ "requestId": id, "errorReason": "Aborted" }))
-            }
-            "Page.frameRequestedNavigation" => {
-                self.form =
-                    details["url"].as_str().filter(|_| details["reason"] == "formSubmissionGet").map(str::to_owned);
-                None
-            }
-            "Page.javascriptDialogOpening" => command(
-                "Page.handleJavaScriptDialog",
-                json!({ "accept": self.may_send || details["type"] == "beforeunload" }),
-            ),
-            _ => None,
-        }
-    }
-}
-
 impl Page {
     pub async fn start(settings: &BrowserSettings, home: &Home) -> Result<Self> {
-        let traffic =
-            Arc::new(Mutex::new(Traffic { may_send: true, form: None, was_held: false, last_request: Instant::now() }));
+        let traffic = Arc::new(Mutex::new(Traffic::new(false)));
         let watched = traffic.clone();
         let connection =
             Connection::new(super::launch::start(settings, home)?, move |event| locked(&watched).react(event));
@@ -136,7 +88,10 @@ impl Page {
     async fn on(&self, element: u64, function: &str, text: &str) -> Result<Value> {
         let gone = || Declined(format!("The page has no element {element} that takes this. Read it again."));
         let found = self.call("DOM.resolveNode", json!({ "backendNodeId": element })).await.map_err(|_| gone())?;
-        let call = json!({ "objectId": found["object"]["objectId"], "functionDeclaration": function, "arguments": [{ "value": text }], "returnByValue": true, "userGesture": true });
+        let call = json!({
+            "objectId": found["object"]["objectId"], "functionDeclaration": function, "arguments": [{ "value": text }],
+            "returnByValue": true, "userGesture": true,
+        });
         let mut answer = self.call("Runtime.callFunctionOn", call).await?;
         ensure!(answer["exceptionDetails"].is_null(), gone());
         Ok(answer["result"]["value"].take())
@@ -146,8 +101,15 @@ impl Page {
         Ok(serde_json::from_value(self.on(element, DESCRIBE, "").await?)?)
     }
 
-    pub async fn open(&self, url: &Url) -> Result<()> {
-        locked(&self.traffic).may_send = true;
+    /// Unless it `submits`, the page can send nothing. Gives whether it has tried to.
+    pub async fn open(&self, url: &Url, submits: bool) -> Result<bool> {
+        if submits {
+            // The approval is not for what the page before it sends on leaving.
+            *locked(&self.traffic) = Traffic::new(false);
+            self.call("Page.navigate", json!({ "url": "about:blank" })).await?;
+            self.settle().await;
+        }
+        *locked(&self.traffic) = Traffic::new(submits);
         let answer = self.call("Page.navigate", json!({ "url": url })).await?;
         match answer["errorText"].as_str() {
             Some(error) if error.contains("PROXY") => {
@@ -156,15 +118,13 @@ impl Page {
             Some(error) if !error.contains("HTTP_RESPONSE_CODE") => {
                 bail!(Declined(format!("The page could not be opened: {error}")))
             }
-            _ => self.settle().await,
+            _ => Ok(self.settle().await),
         }
     }
 
-    /// Types the text if there is one, or else clicks. Unless it `submits`, the page can send nothing meanwhile.
-    /// Gives whether it has tried to.
+    /// Types the text if there is one, or else clicks. `submits` and the result are as for [`Self::open`].
     pub async fn act(&self, element: u64, text: Option<&str>, submits: bool) -> Result<bool> {
-        *locked(&self.traffic) =
-            Traffic { may_send: submits, form: None, was_held: false, last_request: Instant::now() };
+        *locked(&self.traffic) = Traffic::new(submits);
         match text {
             Some(text) if self.on(element, FOCUS, text).await? == true => {
                 drop(self.call("Input.insertText", json!({ "text": text })).await?)
@@ -180,10 +140,11 @@ impl Page {
             .await?;
         }
         locked(&self.traffic).last_request = Instant::now();
-        self.settle().await.map(|()| locked(&self.traffic).was_held)
+        Ok(self.settle().await)
     }
 
-    async fn settle(&self) -> Result<()> {
+    /// Gives whether a request was held back.
+    async fn settle(&self) -> bool {
         let began = Instant::now();
         while began.elapsed() < LOADING_TIME {
             sleep(QUIET / 6).await;
@@ -192,7 +153,7 @@ impl Page {
                 break;
             }
         }
-        Ok(())
+        locked(&self.traffic).was_held
     }
 
     /// Its address, and what it shows.

@@ -21,8 +21,12 @@ use crate::Errands;
 use crate::breaker::Declined;
 use crate::tool::{Service, one_line};
 
-const IDLE: Duration = Duration::from_secs(10 * 60);
+const IDLE: Duration = Duration::from_mins(10);
 const SERVICE: &str = "The browser";
+const HELD: &str = "The page tried to send something, which was held back. If that is needed, do this again with \
+    submit = true.\n";
+const CHALLENGED: &str = "The site asks whether you are a human. Do not try to pass that. Call browser_open again, \
+    which waits until the owner has.";
 
 #[derive(Default)]
 pub(crate) struct Browser {
@@ -82,9 +86,9 @@ impl Tools {
         context: &CallContext<'_>,
         permit: Permit,
     ) -> Result<Output> {
-        let (page, mut remark) = (self.0.page(settings, tool == "browser_open").await?, "");
-        match (tool, input.url, input.element) {
-            ("browser_open", Some(url), _) => page.open(&url).await?,
+        let page = self.0.page(settings, tool == "browser_open").await?;
+        let was_held = match (tool, input.url, input.element) {
+            ("browser_open", Some(url), _) => page.open(&url, input.submit).await?,
             ("browser_screenshot", ..) => {
                 let (picture, name) = (page.picture().await?, format!("page-{:08}.png", permit.receipt.0));
                 tokio::fs::write(self.1.workspace(context.readers)?.join(&name), BASE64_STANDARD.decode(&picture)?)
@@ -96,12 +100,11 @@ impl Tools {
             }
             ("browser_click" | "browser_type", _, Some(element)) => {
                 let text = input.text.as_deref().filter(|_| tool == "browser_type");
-                if page.act(element, text, permit.risk == Risk::Outward).await? {
-                    remark = "The page tried to send something, which was held back. To let it, do this again with submit = true.\n";
-                }
+                page.act(element, text, permit.risk == Risk::Outward).await?
             }
-            _ => {}
-        }
+            _ => false,
+        };
+        let remark = if was_held { HELD } else { "" };
         let (address, outline) = page.read().await?;
         ensure!(
             !address.starts_with("chrome-error:"),
@@ -111,9 +114,7 @@ impl Tools {
         *locked(&self.0.browser.challenge) = is_challenge.then(|| address.clone());
         if is_challenge {
             self.0.close_browser();
-            return Ok(Output::error(
-                "The site asks whether you are a human. Do not try to pass that. Call browser_open again, which waits until the owner has.",
-            ));
+            return Ok(Output::error(CHALLENGED));
         }
         Ok(Output {
             places: vec![address.clone()],
@@ -133,7 +134,7 @@ impl Service for Tools {
             spec(
                 "browser_open",
                 "Open a site in the owner's signed-in browser, and read it.",
-                json!({ "url": text_parameter("") }),
+                json!({ "url": text_parameter(""), "submit": submit }),
                 &["url"],
             ),
             spec("browser_read", "Read the browser's page again.", json!({ "from": { "type": "integer" } }), &[]),
@@ -174,16 +175,19 @@ impl Service for Tools {
                 );
                 // An address can carry data out, and a mere request can change something where one is signed in.
                 let is_known = !context.is_tainted() || context.places.contains(url.as_str());
-                let plan = Plan {
-                    scope: Some(url.origin().ascii_serialization()),
-                    ..Plan::new(if is_known { Risk::Read } else { Risk::Change }, Realm::Machine, url.as_str())
+                let (origin, reading) =
+                    (url.origin().ascii_serialization(), if is_known { Risk::Read } else { Risk::Change });
+                let (risk, scope, sentence) = match input.submit {
+                    true => (Risk::Outward, format!("{origin} (submit)"), say!("dry-run-browse-sending")),
+                    false => (reading, origin, say!("dry-run-browse")),
                 };
+                let plan = Plan { scope: Some(scope), ..Plan::new(risk, Realm::Machine, url.as_str()) };
                 Ok(match locked(&self.0.browser.challenge).as_ref() {
                     Some(page) => Plan { always_asks: true, ..plan }
                         .showing(say!("dry-run-challenge"), &format!("matins browser {}", matins_host::quoted(page))),
                     None => plan,
                 }
-                .showing(say!("dry-run-browse"), url.as_str()))
+                .showing(sentence, url.as_str()))
             }
             "browser_click" | "browser_type" => {
                 let describe = async {
@@ -193,6 +197,7 @@ impl Service for Tools {
                 let (text, label) = (input.text.filter(|_| tool == "browser_type"), one_line(&element.label, 100));
                 let submits = input.submit || text.is_none() && element.submits;
                 let action = text.as_ref().map_or_else(|| format!("→ {label}"), |text| format!("{label} ← {text}"));
+                let origin = Url::parse(&element.page)?.origin().ascii_serialization();
                 let shown = [vec![element.page], if submits { element.fields } else { Vec::new() }, vec![action]]
                     .concat()
                     .join("\n");
@@ -201,12 +206,10 @@ impl Service for Tools {
                 Ok(match text {
                     _ if submits => Plan { always_asks: true, ..Plan::new(Risk::Outward, Realm::Machine, label) }
                         .showing(say!("dry-run-submit"), &shown),
-                    Some(_) => Plan {
-                        is_vouched,
-                        scope: Some(say!("scope-any-arguments")),
-                        ..Plan::new(Risk::Change, Realm::Machine, label)
+                    Some(_) => {
+                        Plan { is_vouched, scope: Some(origin), ..Plan::new(Risk::Change, Realm::Machine, label) }
+                            .showing(say!("dry-run-type"), &shown)
                     }
-                    .showing(say!("dry-run-type"), &shown),
                     None => Plan::new(Risk::Read, Realm::Machine, label),
                 })
             }

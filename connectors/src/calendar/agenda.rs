@@ -1,18 +1,18 @@
 //! A person's events from all their calendars, and the time between them.
 
-use matins_config::Account;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, Zoned};
-use matins_config::{CalendarSettings, say};
+use matins_config::{Account, CalendarSettings, say};
 use matins_store::Person;
 use tokio::task::spawn_blocking;
 
+use super::Event;
 use super::copy::name_of;
-use super::occurrences::{Event, within};
+use super::occurrences::within;
 use crate::Errands;
 use crate::errands::usable;
 use crate::tool::one_line;

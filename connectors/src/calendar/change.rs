@@ -9,12 +9,14 @@ use calcard::icalendar::{
     ICalendarProperty as Property, ICalendarValue, ICalendarValueType,
 };
 use jiff::{Timestamp, Zoned};
+use matins_config::text::unique_key;
 use reqwest::{RequestBuilder, StatusCode};
 use url::Url;
 
+use super::Event;
 use super::dav::Server;
 use super::item::{Item, Stamp, calendars, clock_of};
-use super::occurrences::{Event, is_same, within};
+use super::occurrences::{is_same, within};
 use super::zones::Zones;
 use crate::breaker::Declined;
 use crate::web::{body, send};
@@ -76,8 +78,7 @@ impl Server {
         times: &Range<Zoned>,
         is_all_day: bool,
     ) -> Result<()> {
-        let (uid, mut event) =
-            (format!("{:032x}", fastrand::u128(..)), ICalendarComponent::new(ICalendarComponentType::VEvent));
+        let (uid, mut event) = (unique_key(), ICalendarComponent::new(ICalendarComponentType::VEvent));
         event.add_uid(&uid);
         for (property, text) in [(Property::Summary, title), (Property::Location, location)]
             .into_iter()

@@ -11,10 +11,11 @@ use crate::Errands;
 use crate::tool::one_line;
 use crate::web::{body, send};
 
-const PROPERTIES: &str = r#"<propfind xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav" xmlns:s="http://calendarserver.org/ns/">
-<prop><resourcetype/><displayname/><current-user-principal/><sync-token/><s:getctag/><c:calendar-home-set/>
+const PROPERTIES: &str = r#"<propfind xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav"
+xmlns:s="http://calendarserver.org/ns/"><prop><resourcetype/><displayname/><current-user-principal/><sync-token/><s:getctag/><c:calendar-home-set/>
 <c:supported-calendar-component-set/></prop></propfind>"#;
-const EVENTS: &str = r#"<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:"><d:prop><calendar-data/></d:prop>
+const EVENTS: &str = r#"<calendar-query xmlns="urn:ietf:params:xml:ns:caldav" xmlns:d="DAV:">
+<d:prop><calendar-data/></d:prop>
 <filter><comp-filter name="VCALENDAR"><comp-filter name="VEVENT"/></comp-filter></filter></calendar-query>"#;
 
 pub(super) struct Server {

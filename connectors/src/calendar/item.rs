@@ -3,10 +3,10 @@
 use anyhow::{Result, bail};
 use calcard::common::PartialDateTime;
 use calcard::icalendar::{
-    ICalendar, ICalendarComponent, ICalendarComponentType, ICalendarEntry, ICalendarParameterName, ICalendarPeriod,
-    ICalendarProperty as Property, ICalendarStatus, ICalendarTransparency, ICalendarValue,
+    ICalendar, ICalendarComponent, ICalendarComponentType, ICalendarEntry, ICalendarParameterName,
+    ICalendarParameterValue, ICalendarParticipationStatus, ICalendarPeriod, ICalendarProperty as Property,
+    ICalendarStatus, ICalendarTransparency, ICalendarValue,
 };
-use calcard::icalendar::{ICalendarParameterValue, ICalendarParticipationStatus};
 use calcard::{Entry, Parser};
 use jiff::Zoned;
 use jiff::civil::DateTime;
@@ -145,7 +145,7 @@ fn text_of(event: &ICalendarComponent, property: &Property) -> String {
 }
 
 fn declined_by(event: &ICalendarComponent) -> Vec<String> {
-    let has_declined = |entry: &&calcard::icalendar::ICalendarEntry| {
+    let has_declined = |entry: &&ICalendarEntry| {
         entry
             .params
             .iter()

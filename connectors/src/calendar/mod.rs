@@ -4,11 +4,12 @@ mod agenda;
 mod change;
 mod copy;
 mod dav;
+mod event;
 mod item;
 mod occurrences;
 mod tools;
 mod zones;
 
 pub use agenda::{Agenda, moment};
-pub use occurrences::Event;
+pub use event::Event;
 pub(crate) use tools::Tools;

@@ -3,37 +3,23 @@
 //! calcard expands each rule on the wall clock. Zones and exceptions are applied here, because its own expansion takes
 //! UNTIL for local time, loses times at a change of the clock, and matches moved events by SEQUENCE.
 
-use calcard::common::IanaParse;
-use calcard::icalendar::{ICalendarDay, ICalendarRecurrenceRule, ICalendarWeekday};
 use std::collections::HashMap;
 use std::ops::Range;
 
+use calcard::common::IanaParse;
 use calcard::common::timezone::Tz;
-use calcard::icalendar::{ICalendar, ICalendarFrequency, ICalendarProperty as Property, ICalendarValue};
+use calcard::icalendar::{
+    ICalendar, ICalendarDay, ICalendarFrequency, ICalendarProperty as Property, ICalendarRecurrenceRule,
+    ICalendarValue, ICalendarWeekday,
+};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, Zoned};
-use matins_config::say;
-use serde_json::{Value, json};
+use jiff::{SignedDuration, Timestamp};
 
+use super::Event;
 use super::item::{DAY, Item, Stamp, clock_of};
 
 /// Of one rule, within one stretch.
 const MOST_OCCURRENCES: usize = 100_000;
-
-#[derive(Clone, Debug)]
-pub struct Event {
-    pub title: String,
-    pub location: String,
-    pub start: Zoned,
-    pub end: Zoned,
-    pub is_all_day: bool,
-    pub is_busy: bool,
-    pub calendar: String,
-    pub(super) uid: String,
-    pub(super) href: String,
-    /// Where its series has it, if it is part of one.
-    pub(super) occurrence: Option<Stamp>,
-}
 
 pub(super) fn within(items: &[Item], calendar: &str, stretch: &Range<Timestamp>, zone: &TimeZone) -> Vec<Event> {
     let mut changes = HashMap::<&str, Vec<&Item>>::new();
@@ -164,47 +150,4 @@ fn complete(rule: &mut ICalendarRecurrenceRule, start: &Stamp) -> Option<()> {
         rule.byday.push(ICalendarDay { ordwk: None, weekday });
     }
     Some(())
-}
-
-impl Event {
-    /// It changes when the event is moved, so it never stands for anything but what was shown.
-    pub(super) fn id(&self) -> String {
-        format!(
-            "{:.8}@{}",
-            matins_store::digest(format!("{} {}", self.uid, self.href)),
-            self.start.timestamp().as_second()
-        )
-    }
-
-    pub fn hours(&self) -> String {
-        let last =
-            if self.is_all_day { self.end.date().yesterday().unwrap_or(self.end.date()) } else { self.end.date() };
-        let days = if last > self.start.date() { last.strftime(" (to %a %-d %b)").to_string() } else { String::new() };
-        match self.is_all_day {
-            true => say!("event-all-day") + &days,
-            false => format!("{}–{}{days}", self.start.strftime("%H:%M"), self.end.strftime("%H:%M")),
-        }
-    }
-
-    /// Without its day.
-    pub fn line(&self) -> String {
-        let place = if self.location.is_empty() { String::new() } else { format!(" · {}", self.location) };
-        format!("{} {}{place}", self.hours(), self.title)
-    }
-
-    pub fn dated_line(&self) -> String {
-        format!("{} {}", self.start.strftime("%a %F"), self.line())
-    }
-
-    /// A whole day is given by dates, of which the last is not part of it.
-    pub fn data(&self) -> Value {
-        let written = |time: &Zoned| {
-            if self.is_all_day {
-                time.date().to_string()
-            } else {
-                time.timestamp().display_with_offset(time.offset()).to_string()
-            }
-        };
-        json!({ "title": self.title, "start": written(&self.start), "end": written(&self.end), "all_day": self.is_all_day, "location": self.location, "calendar": self.calendar })
-    }
 }

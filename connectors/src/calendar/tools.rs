@@ -1,6 +1,5 @@
 //! The model's way to the calendars. Anyone can put an invitation into one, so what they hold is outside text.
 
-use matins_skills::arguments;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +11,7 @@ use jiff::civil::time;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp, ToSpan, Zoned};
 use matins_config::{CalendarSettings, say};
-use matins_skills::{CallContext, Output, Permit, Plan, Risk, ToolSpec, spec, text_parameter};
+use matins_skills::{CallContext, Output, Permit, Plan, Risk, ToolSpec, arguments, spec, text_parameter};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -157,7 +156,8 @@ impl Service for Tools {
         let (text, start) =
             (text_parameter(""), text_parameter("Local, as 2027-03-05T14:30; a date alone for whole days."));
         let (end, id) = (text_parameter("Exclusive."), text_parameter("From calendar_events."));
-        let free = json!({ "start": start, "end": end, "minutes": { "type": "integer" }, "hours": text_parameter("Of each day; 09:00-18:00 by default.") });
+        let hours = text_parameter("Of each day; 09:00-18:00 by default.");
+        let free = json!({ "start": start, "end": end, "minutes": { "type": "integer" }, "hours": hours });
         vec![
             spec(
                 "calendar_events",
@@ -191,32 +191,21 @@ impl Service for Tools {
         let (input, config) = (arguments::<Input>(input)?, self.0.config.get());
         let calendars = usable(&config.settings.calendars, context.caller);
         let realm = self.0.realm(&calendars, context).await?;
-        let (sentence, lines) = match tool {
+        let (scope, (sentence, lines)) = match tool {
             "calendar_events" | "calendar_free" => return Ok(Plan::new(Risk::Read, realm, "")),
             "calendar_create" => {
                 let (_, name, _) = self.target(&calendars, input.calendar.as_deref()).await?;
-                (say!("dry-run-event-new", name = name), input.new_event(context.zone)?.dated_line())
+                let preview = (say!("dry-run-event-new", name = name), input.new_event(context.zone)?.dated_line());
+                (Some(name), preview)
             }
-            _ => match self
-                .find(&calendars, input.id.as_deref(), context.zone)
-                .await
-                .and_then(|(_, event)| Ok((input.change(tool, &event)?, event)))?
-            {
-                (Change::Move(Range { start, end }), event) => (
-                    say!("dry-run-event-move"),
-                    format!("{}\n→ {}", event.dated_line(), Event { start, end, ..event }.dated_line()),
-                ),
-                (Change::Delete(true), event) if event.occurrence.is_some() => {
-                    (say!("dry-run-series-delete"), event.dated_line())
-                }
-                (Change::Delete(_), event) => (say!("dry-run-event-delete"), event.dated_line()),
-            },
+            _ => {
+                let (_, event) = self.find(&calendars, input.id.as_deref(), context.zone).await?;
+                (None, preview(input.change(tool, &event)?, event))
+            }
         };
-        Ok(Plan {
-            scope: Some(say!("scope-any-arguments")),
-            ..Plan::new(Risk::Outward, realm, lines.replace('\n', " "))
-        }
-        .showing(sentence, &lines))
+        // Anyone's invitation can ask for other events to be moved or deleted, and neither can be undone.
+        let plan = Plan::new(Risk::Outward, realm, lines.replace('\n', " "));
+        Ok(Plan { always_asks: scope.is_none(), scope, ..plan }.showing(sentence, &lines))
     }
 
     async fn call(&self, tool: &str, input: &Value, context: &CallContext<'_>, _: Permit) -> Result<Output> {
@@ -243,6 +232,18 @@ impl Service for Tools {
             }
         }
         Ok(Output::text("Done."))
+    }
+}
+
+/// A sentence, and the lines under it.
+fn preview(change: Change, event: Event) -> (String, String) {
+    let line = event.dated_line();
+    match change {
+        Change::Move(Range { start, end }) => {
+            (say!("dry-run-event-move"), format!("{line}\n→ {}", Event { start, end, ..event }.dated_line()))
+        }
+        Change::Delete(true) if event.occurrence.is_some() => (say!("dry-run-series-delete"), line),
+        Change::Delete(_) => (say!("dry-run-event-delete"), line),
     }
 }
 

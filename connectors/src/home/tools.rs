@@ -132,21 +132,26 @@ impl Tools {
 #[async_trait]
 impl Service for Tools {
     fn specs(&self) -> Vec<ToolSpec> {
-        let targets = json!({ "type": "array", "items": text_parameter("An entity id, a name, or an area and a kind such as \"kitchen lights\". Never guess which is meant.") });
-        let service = text_parameter(
-            "Such as turn_on, turn_off, lock, open_cover, set_temperature, media_pause, start (a timer), add_item (a to-do list).",
+        let target = text_parameter(
+            "An entity id, a name, or an area and a kind such as \"kitchen lights\". Never guess which is meant.",
         );
+        let service = text_parameter(
+            "Such as turn_on, turn_off, lock, open_cover, set_temperature, media_pause, start (a timer), \
+             add_item (a to-do list).",
+        );
+        let data = json!({ "type": "object", "additionalProperties": true });
         vec![
             spec(
                 "home_states",
-                "Read smart home devices in Home Assistant: lights, sensors, locks, media, timers, to-do and shopping lists, areas.",
+                "Read smart home devices in Home Assistant: lights, sensors, locks, media, timers, \
+                 to-do and shopping lists, areas.",
                 json!({ "query": text_parameter("Words of a name, a kind or an area.") }),
                 &[],
             ),
             spec(
                 "home_control",
                 "Control smart home devices: turn on or off, lock, play media, start a timer, add to a to-do list.",
-                json!({ "targets": targets, "service": service, "data": { "type": "object", "additionalProperties": true } }),
+                json!({ "targets": { "type": "array", "items": target }, "service": service, "data": data }),
                 &["targets", "service"],
             ),
         ]

@@ -8,6 +8,7 @@ use futures::FutureExt;
 use lettre::message::Mailboxes;
 use lettre::message::header::ContentType;
 use lettre::{AsyncSmtpTransport, AsyncTransport, Tokio1Executor};
+use matins_config::text::unique_key;
 use matins_config::{MailSettings, say};
 use matins_store::Millis;
 use serde::Deserialize;
@@ -19,7 +20,7 @@ use crate::tool::one_line;
 
 const SENT_MARK: &str = "mail sent";
 /// For how long the very same message is not sent again.
-const REMEMBERED: Duration = Duration::from_secs(24 * 60 * 60);
+const REMEMBERED: Duration = Duration::from_hours(24);
 
 #[derive(Deserialize)]
 pub(super) struct Draft {
@@ -74,7 +75,7 @@ impl Errands {
 
     async fn compose(&self, account: &MailSettings, draft: &Draft) -> Result<lettre::Message> {
         let from: lettre::message::Mailbox = account.address.parse()?;
-        let id = format!("<{:032x}@{}>", fastrand::u128(..), from.email.domain());
+        let id = format!("<{}@{}>", unique_key(), from.email.domain());
         let mut builder =
             lettre::Message::builder().from(from).subject(one_line(&draft.subject, 300)).message_id(Some(id));
         builder = mailboxes(&draft.to)?.into_iter().fold(builder, |builder, to| builder.to(to));

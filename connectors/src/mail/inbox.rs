@@ -7,12 +7,12 @@ use futures::FutureExt;
 use matins_config::{Account, MailSettings, say};
 use matins_store::{Millis, Person, PersonId};
 
-use super::message::text_of;
+use super::message::{Importance, MailId, text_of};
 use super::session::{INBOX, bare};
 use crate::errands::usable;
-use crate::{Errands, Heading, Importance};
+use crate::{Errands, Heading};
 
-const RECENT: Duration = Duration::from_secs(3 * 24 * 60 * 60);
+const RECENT: Duration = Duration::from_hours(3 * 24);
 const MOST_LOOKED_AT: usize = 200;
 /// At one look. The rest waits for the next.
 const MOST_NEW: usize = 20;
@@ -83,12 +83,7 @@ impl Errands {
                 };
                 let mut arrivals = Vec::new();
                 for uid in Vec::from_iter(numbers.into_iter().filter(|uid| *uid > last).take(MOST_NEW)) {
-                    let id = super::message::MailId {
-                        account: bare(&account.address),
-                        folder: INBOX.to_owned(),
-                        validity,
-                        uid,
-                    };
+                    let id = MailId { account: bare(&account.address), folder: INBOX.to_owned(), validity, uid };
                     let text: String = text_of(&mailbox.read(&id).await?).chars().take(LONGEST_TEXT).collect();
                     let key = format!("{:.8}/{id}", matins_store::digest(&mark));
                     arrivals.push(Arrival {

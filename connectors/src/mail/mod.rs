@@ -7,6 +7,6 @@ mod session;
 mod tools;
 
 pub use inbox::Arrival;
-pub use message::{Heading, Importance};
+pub use message::Heading;
 pub(crate) use session::bare;
 pub(crate) use tools::Tools;

@@ -64,7 +64,9 @@ impl Service for Tools {
             text_parameter("Its address, if there are several."),
         );
         let (flag, number) = (json!({ "type": "boolean" }), json!({ "type": "integer" }));
-        let message = json!({ "to": text, "cc": text, "subject": text, "body": text, "reply_to": text_parameter("The id of the mail that it answers."), "account": account });
+        let answered = text_parameter("The id of the mail that it answers.");
+        let message =
+            json!({ "to": text, "cc": text, "subject": text, "body": text, "reply_to": answered, "account": account });
         let search =
             json!({ "text": text, "from": text, "unread": flag, "days": number, "folder": text, "account": account });
         vec![
@@ -154,7 +156,7 @@ async fn search(
         text.iter().flat_map(|text| text.split_whitespace()).take(10).map(|word| format!("TEXT {}", quoted(word))),
     );
     criteria.extend(from.map(|from| format!("FROM {}", quoted(&from))));
-    criteria.extend(days.map(|days| since(Duration::from_secs(86_400) * days.into())));
+    criteria.extend(days.map(|days| since(Duration::from_hours(24) * days.into())));
     let (count, headings) = errands
         .with_mailbox(account, |mut mailbox| {
             async move {

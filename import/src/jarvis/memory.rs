@@ -3,15 +3,16 @@
 use std::sync::LazyLock;
 
 use matins_config::say;
+use matins_config::text::regex;
 use matins_reader::ChatMessage;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::markdown::{entries, pattern};
+use crate::markdown::entries;
 use crate::{Belongings, Kind, Statement, Thing, discord_id, elements, files, filled, members};
 
-static TURN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^## \[([0-9-]{10}) ([0-9:]+) KST\] #?(.*)$"));
-static SPEAKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\n\n\*\*([^*\n]+)\*\*: "));
+static TURN: LazyLock<Regex> = LazyLock::new(|| regex(r"(?m)^## \[([0-9-]{10}) ([0-9:]+) KST\] #?(.*)$"));
+static SPEAKER: LazyLock<Regex> = LazyLock::new(|| regex(r"\n\n\*\*([^*\n]+)\*\*: "));
 
 pub fn read(found: &mut Belongings) {
     profiles(found);

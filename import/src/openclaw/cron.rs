@@ -19,7 +19,7 @@ use crate::{
 
 const JOBS: &str = "SELECT json_array(job_id, job_json, enabled) FROM cron_jobs ORDER BY sort_order";
 const CHECKLISTS: &str = "SELECT json_array(job_id, content) FROM cron_job_scratch";
-const USUAL_HEARTBEAT: Duration = Duration::from_secs(30 * 60);
+const USUAL_HEARTBEAT: Duration = Duration::from_mins(30);
 
 pub fn read(found: &mut Belongings, config: &Value, workspace: &Path, scratch: &Path) {
     let path = found.root.join("state/openclaw.sqlite");

@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use jiff::Timestamp;
 use matins_config::say;
+use matins_config::text::regex;
 use matins_reader::ChatMessage;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::markdown::pattern;
 use crate::sqlite::Snapshot;
 use crate::{Belongings, Thing, elements, files, filled, plain};
 
@@ -32,9 +32,9 @@ const ARCHIVED: [&str; 2] = [
 
 /// What OpenClaw says to itself.
 static MACHINERY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:(?:HEARTBEAT_OK|NO_REPLY)$|\[cron:|Job ID: |Read HEARTBEAT\.md|\[OpenClaw heartbeat)")
+    regex(r"^(?:(?:HEARTBEAT_OK|NO_REPLY)$|\[cron:|Job ID: |Read HEARTBEAT\.md|\[OpenClaw heartbeat)")
 });
-static ENVELOPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)[^\n]*\(untrusted metadata\):\n```json\n.*?```\s*"));
+static ENVELOPE: LazyLock<Regex> = LazyLock::new(|| regex(r"(?s)[^\n]*\(untrusted metadata\):\n```json\n.*?```\s*"));
 
 /// By Discord id.
 pub type Names = BTreeMap<String, String>;

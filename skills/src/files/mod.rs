@@ -1,6 +1,8 @@
 //! Reading and changing files, in the workspace and in granted folders.
 
+mod forget;
 mod place;
+mod snapshot;
 mod undo;
 
 use std::path::Path;
@@ -213,17 +215,17 @@ fn changed(which: Which, input: &Input, before: Option<&[u8]>) -> Result<Option<
     let text = str::from_utf8(before).ok().context("It is not UTF-8 text, so it cannot be edited in part.")?;
     let (old, new) =
         input.old.as_ref().zip(input.new.as_ref()).context("invalid arguments: `old` and `new` are needed")?;
-    let as_in_file = |part: &String| {
-        if text.contains("\r\n") { part.replace("\r\n", "\n").replace('\n', "\r\n") } else { part.clone() }
-    };
-    let (old, new) = if text.contains(old) && old.contains('\n') {
-        (old.clone(), new.clone())
-    } else {
-        (as_in_file(old), as_in_file(new))
-    };
+    replaced_once(text, old, new).map(Some)
+}
+
+/// A model ends its lines in `\n`, so they are fitted to those of the text.
+pub fn replaced_once(text: &str, old: &str, new: &str) -> Result<String> {
+    let fits = !text.contains("\r\n") || old.contains('\n') && text.contains(old);
+    let [old, new] =
+        [old, new].map(|it| if fits { it.to_owned() } else { it.replace("\r\n", "\n").replace('\n', "\r\n") });
     let count = text.matches(&old).count();
     ensure!(count == 1, "The old text occurs {count} times, and must occur once.");
-    Ok(Some(text.replacen(&old, &new, 1)))
+    Ok(text.replacen(&old, &new, 1))
 }
 
 fn diff(before: &str, after: &str) -> String {

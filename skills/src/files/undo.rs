@@ -1,94 +1,21 @@
 //! Keeping what files were, and putting it back.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use matins_config::say;
-use matins_store::{Audience, FileChange, Millis, PersonId, Receipt, digest};
+use matins_store::{FileChange, Millis, PersonId, Receipt, digest};
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::place::Place;
+use super::snapshot::{Snapshot, gap};
 use crate::{CallContext, Kit, Permit};
 
-const KEPT_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
-/// What is copied of a workspace before each command, the smallest files first.
-const SNAPSHOT_BYTES: u64 = 32 << 20;
-const SNAPSHOT_FILES: usize = 2000;
-
-type Stamp = (u64, u64, i64, i64, u32);
-
-/// A workspace as it was before a command.
-pub(crate) struct Snapshot {
-    root: PathBuf,
-    stamps: BTreeMap<PathBuf, Stamp>,
-    copies: BTreeMap<PathBuf, (Vec<u8>, u32)>,
-}
-
-fn files_in(root: &Path) -> BTreeMap<PathBuf, Stamp> {
-    let stamp = |file: Metadata| (file.len(), file.ino(), file.ctime(), file.ctime_nsec(), file.mode());
-    let entries = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
-    let file = |entry: ignore::DirEntry| {
-        Some((entry.path().strip_prefix(root).ok()?.into(), stamp(entry.metadata().ok().filter(Metadata::is_file)?)))
-    };
-    entries.filter_map(file).collect()
-}
-
-fn place(root: &Path, path: &Path) -> Place {
-    Place { root: root.into(), path: path.into(), is_workspace: true, may_write: true }
-}
-
-impl Snapshot {
-    pub fn take(root: PathBuf) -> Self {
-        let (stamps, mut room) = (files_in(&root), SNAPSHOT_BYTES);
-        let mut by_size: Vec<_> = stamps.iter().map(|(path, stamp)| (stamp.0, path)).collect();
-        by_size.sort();
-        let fitting = by_size
-            .into_iter()
-            .take(SNAPSHOT_FILES)
-            .take_while(|(size, _)| room.checked_sub(*size).inspect(|left| room = *left).is_some());
-        let folder = place(&root, Path::new("")).open_root();
-        let copy = |(size, path): (u64, &PathBuf)| {
-            let (mut file, mut bytes) = (folder.as_ref().ok()?.open(path).ok()?.into_std(), vec![0; size as usize]);
-            std::io::Read::read_exact(&mut file, &mut bytes).ok()?;
-            Some((path.clone(), (bytes, stamps[path].4 & 0o777)))
-        };
-        let copies = fitting.filter_map(copy).collect();
-        Self { root, stamps, copies }
-    }
-
-    /// Those that can be undone, and how many cannot.
-    pub fn changes(mut self) -> (Vec<FileChange>, usize) {
-        let (now, mut changes, mut lost) = (files_in(&self.root), Vec::new(), 0);
-        let new = now.keys().filter(|path| !self.stamps.contains_key(*path));
-        for path in self.stamps.keys().filter(|path| now.get(*path) != self.stamps.get(*path)).chain(new) {
-            let (place, before) = (place(&self.root, path), self.copies.remove(path));
-            let is_known = path.to_str().is_some()
-                && before.is_some() == self.stamps.contains_key(path)
-                && changes.len() < 2 * SNAPSHOT_FILES;
-            match is_known.then(|| if now.contains_key(path) { place.read() } else { Ok(None) }) {
-                Some(Ok(after)) if after == before => {}
-                Some(Ok(after)) => changes.push(place.change(before, after.as_ref().map(|(bytes, _)| &bytes[..]))),
-                _ => lost += 1,
-            }
-        }
-        if lost > 0 {
-            // A new file may be the only copy of one that was moved.
-            changes.retain(|change| change.before.is_some());
-        }
-        (changes, lost)
-    }
-}
-
-/// Among an action's changes, it says that there were others which cannot be undone.
-fn gap(root: &Path) -> FileChange {
-    place(root, Path::new("")).change(None, None)
-}
+const KEPT_FOR: Duration = Duration::from_hours(30 * 24);
 
 /// A command's changes are kept for undo however it ends, even if it is stopped.
 pub(crate) struct Recording {
@@ -195,45 +122,5 @@ impl Kit {
         self.store.remove_file_changes(receipt).await?;
         self.ledger.note(person, "undo", &receipt.to_string()).await?;
         Ok((receipt, paths, is_whole))
-    }
-
-    /// Drops the person's grants and copies of files that hold something which is being forgotten.
-    pub async fn forget(&self, person: PersonId, is_in: &(dyn Fn(&str) -> bool + Sync)) -> Result<()> {
-        for grant in
-            self.store.grants(person).await?.into_iter().filter(|grant| grant.person == person && is_in(&grant.scope))
-        {
-            self.store.remove_grant(grant.id).await?;
-        }
-        for receipt in self.store.undoable(person).await? {
-            let holds = |change: &FileChange| {
-                is_in(&change.path)
-                    || change.before.as_ref().is_some_and(|bytes| is_in(&String::from_utf8_lossy(bytes)))
-            };
-            if self.store.file_changes(receipt).await?.iter().any(holds) {
-                self.store.remove_file_changes(receipt).await?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The files of the readers' workspace that hold it.
-    pub async fn files_holding(
-        &self,
-        readers: &Audience,
-        is_in: impl Fn(&str) -> bool + Send + 'static,
-    ) -> Result<Vec<String>> {
-        let root = self.config.get().home.workspaces().join(readers.name());
-        let find = move || {
-            let holds = |(path, (bytes, _)): &(PathBuf, (Vec<u8>, u32))| {
-                is_in(&path.to_string_lossy()) || str::from_utf8(bytes).is_ok_and(&is_in)
-            };
-            Snapshot::take(root.clone())
-                .copies
-                .into_iter()
-                .filter(holds)
-                .map(|(path, _)| root.join(path).display().to_string())
-                .collect()
-        };
-        Ok(tokio::task::spawn_blocking(find).await?)
     }
 }

@@ -17,7 +17,7 @@ use super::connection::Connection;
 use super::tool::{McpTool, SEPARATOR};
 use crate::{Kit, Tool};
 
-const IDLE: Duration = Duration::from_secs(10 * 60);
+const IDLE: Duration = Duration::from_mins(10);
 
 pub(crate) struct Servers {
     kit: Arc<Kit>,

@@ -62,7 +62,8 @@ impl Tool for McpTool {
             Ok(Err(_)) | Err(_) => {
                 self.servers.discard(&self.server);
                 bail!(
-                    "The server crashed or did not answer, so the call may or may not have taken effect. The next call starts it again."
+                    "The server crashed or did not answer, so the call may or may not have taken effect. \
+                     The next call starts it again."
                 );
             }
         };

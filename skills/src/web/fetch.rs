@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use async_trait::async_trait;
+use matins_config::text::{one_line, regex};
 use matins_config::{Config, say};
 use matins_host::NotPublic;
 use matins_models::ToolSpec;
@@ -86,14 +87,13 @@ impl Tool for Fetch {
 
 /// The reader keeps a link's words only.
 fn links(base: &Url, page: &str) -> String {
-    static LINK: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?is)<a\s[^>]*?href=["']([^"'\x23][^"']*)["'][^>]*>\s*([^<]{0,80})"#).expect("a fixed pattern")
-    });
+    static LINK: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"(?is)<a\s[^>]*?href=["']([^"'\x23][^"']*)["'][^>]*>\s*([^<]{0,80})"#));
     let mut seen = HashSet::new();
     let line = |found: regex::Captures<'_>| {
         let url = super::address(base.join(&found[1].replace("&amp;", "&")).ok()?.as_str())
             .filter(|url| seen.insert(url.clone()))?;
-        Some(format!("\n{} {url}", found[2].split_whitespace().collect::<Vec<_>>().join(" ")))
+        Some(format!("\n{} {url}", one_line(&found[2])))
     };
     let lines: String = LINK.captures_iter(page).filter_map(line).take(MOST_LINKS).collect();
     if lines.is_empty() { lines } else { format!("\n\nLinks:{lines}") }

@@ -5,6 +5,7 @@ mod search;
 
 use std::sync::{Arc, LazyLock};
 
+use matins_config::text::regex;
 use regex::Regex;
 use url::Url;
 
@@ -25,9 +26,8 @@ fn address(text: &str) -> Option<Url> {
 
 /// The web addresses in someone's words, each with and without the punctuation after it.
 pub fn places_in(text: &str) -> impl Iterator<Item = String> {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?i-u:https?://|\b[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}\b)[^\s<>"]*"#).expect("a fixed pattern")
-    });
+    static ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| regex(r#"(?i-u:https?://|\b[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}\b)[^\s<>"]*"#));
     let found = text.contains('.').then(|| ADDRESS.find_iter(text)).into_iter().flatten().map(|found| found.as_str());
     found
         .flat_map(|found| [found, found.trim_end_matches(['.', ',', ';', ':', '!', '?', ')', '\''])])
