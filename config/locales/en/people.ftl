@@ -81,3 +81,4 @@ channel-no-persona = There is no persona.
 channel-bad-persona = Nothing was changed: a persona has up to { $limit } characters.
 channel-bad-model = Nothing was changed: the model must be one of { $models }.
 channel-bad-answers = Nothing was changed: Matins answers on mentions, always, never, or as by default.
+channel-answers-private = Nothing was changed: in a DM, Matins answers every message.

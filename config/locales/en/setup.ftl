@@ -64,3 +64,6 @@ welcome =
 ## matins settings
 
 settings-valid = { $path } is valid.
+settings-defaults = There is no { $path }, so the defaults apply.
+settings-unknown-topic = sensitive_topics has "{ $name }", which is no topic of the wiki and so protects nothing. The topics are { $topics }.
+settings-unknown-person = [budget.people] has "{ $name }", which is no role and no paired person, and so caps nothing.

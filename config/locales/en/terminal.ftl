@@ -40,3 +40,5 @@ service-not-started = { $done } This failed, so run it yourself: { $script }
 chat-commands = These run as they do after `matins`, as in /team council Should we move? Add --help to one for its options.
 chat-no-command = There is no command { $name }. /help lists them.
 chat-in-shell = Run `matins { $name }` in a shell instead.
+index-removed = No longer followed. Files forgotten: { $files }.
+models-fetched = The local models are ready.

@@ -100,3 +100,4 @@ audit-missed = { $count ->
         [one] 1 slot was
        *[other] { $count } slots were
     } missed while Matins was down or asleep.
+restore-done-fresh = Restored the backup of { $time }.

@@ -52,3 +52,4 @@ remedy-cut-off = The remedy was cut off. It may or may not have run, and it is n
 worker-restarted = Matins restarted itself
 forget-records = Reminders, commitments, lessons, reports and results of jobs: { $count }
 forget-backups = These backups still hold it, and restoring one removes it again: { $backups }
+watch-restart-failed = { $name } was well before, but its restart did not succeed.

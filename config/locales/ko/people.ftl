@@ -77,3 +77,4 @@ channel-no-persona = 페르소나가 없어요.
 channel-bad-persona = 바뀐 것은 없어요. 페르소나는 { $limit }자까지 쓸 수 있어요.
 channel-bad-model = 바뀐 것은 없어요. 모델은 { $models } 중 하나여야 해요.
 channel-bad-answers = 바뀐 것은 없어요. 답하는 조건은 mentions, always, never, default 중 하나예요.
+channel-answers-private = 바꾸지 않았어요. DM에서는 모든 메시지에 답해요.

@@ -46,3 +46,6 @@ welcome =
     2. PDF나 텍스트 파일을 올리고 무슨 내용인지 물어보세요.
     3. "Remind me in 10 minutes to 스트레칭"이라고 쓰면 시간이 됐을 때 알려 드릴게요.
 settings-valid = { $path } 파일에 문제가 없어요.
+settings-defaults = { $path } 파일이 없어서 기본값을 써요.
+settings-unknown-topic = sensitive_topics의 "{ $name }" 항목은 위키의 주제가 아니어서 아무것도 보호하지 않아요. 주제는 { $topics }예요.
+settings-unknown-person = [budget.people]의 "{ $name }" 항목은 역할도 등록된 사람도 아니어서 아무것도 제한하지 않아요.

@@ -36,3 +36,5 @@ service-not-started = { $done } 다음 명령은 실패했으니 직접 실행�
 chat-commands = 다음 명령은 `matins` 뒤에 쓸 때와 똑같이 동작해요. 예: /team council 이사해야 할까요? 옵션은 --help를 붙여서 확인하세요.
 chat-no-command = { $name } 명령은 없어요. /help로 목록을 볼 수 있어요.
 chat-in-shell = 셸에서 `matins { $name }` 명령을 실행해 주세요.
+index-removed = 더 이상 따라가지 않아요. 잊은 파일: { $files }개.
+models-fetched = 로컬 모델이 준비됐어요.

@@ -79,3 +79,4 @@ worker-bad-settings = 설정을 읽을 수 없어요. 어디가 잘못됐는지�
 restore-links = 다음은 링크였는데 이제 백업의 사본이에요: { $names }. 링크가 가리키던 대상은 건드리지 않았어요.
 slot-restored = 백업을 복원하기 전에 예정되어 있어서 이미 실행됐을 수 있어요
 audit-missed = Matins가 꺼져 있거나 절전 상태인 동안 예정된 실행 { $count }건을 놓쳤어요.
+restore-done-fresh = { $time } 백업을 복원했어요.

@@ -51,3 +51,4 @@ remedy-cut-off = 복구 명령이 중간에 끊겼어요. 실행됐는지 알 �
 worker-restarted = Matins가 스스로 재시작했어요
 forget-records = 리마인더, 약속, 배운 점, 보고서, 작업 결과: { $count }개
 forget-backups = 다음 백업에는 아직 남아 있고, 복원하면 다시 삭제돼요: { $backups }
+watch-restart-failed = { $name } 상태는 정상이었지만 재시작에 성공하지 못했어요.
