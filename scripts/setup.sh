@@ -136,7 +136,7 @@ fetch_test_programs() {
     (cd "$folder" && npm ci --no-audit --no-fund >&2 && cp package-lock.json installed)
 }
 
-# Home Assistant, which needs Python 3.13, and the servers of the MCP presets.
+# Home Assistant, which needs Python 3.13; the servers of the MCP presets; and OpenClaw.
 fetch_slow_programs() {
     local folder=$CARGO_TARGET_DIR/hass packages
     if has python3.13; then
@@ -149,4 +149,19 @@ fetch_slow_programs() {
     PYTHONNOUSERSITE=1 "$folder/bin/pip" install --quiet --requirement "$root/tests/hass.txt" >&2
     mapfile -t packages < <(grep -oE '[@a-z/-]+@[0-9.]+' "$root/config/presets.json")
     npm install --no-audit --no-fund --prefix "$CARGO_TARGET_DIR/presets" "${packages[@]}" >&2
+    [[ $OSTYPE == darwin* ]] || fetch_openclaw
+}
+
+# It needs Node.js 26. None of its scripts runs here, outside the test's network namespace.
+fetch_openclaw() {
+    local folder=$CARGO_TARGET_DIR/openclaw
+    set_up iproute2
+    if [[ ! -e $folder/bin/node ]] && has micromamba; then
+        micromamba create --yes --quiet --prefix "$folder" --channel conda-forge nodejs=26 >&2
+    elif [[ ! -e $folder/bin/node ]]; then
+        (($(node -p 'parseInt(process.versions.node)') >= 26)) || die "the full tests need Node.js 26 or micromamba"
+        mkdir -p "$folder/bin"
+        ln -sf "$(command -v node)" "$folder/bin/node"
+    fi
+    PATH=$folder/bin:$PATH npm install --no-audit --no-fund --ignore-scripts --prefix "$folder" openclaw@2026.9.6 >&2
 }

@@ -1,21 +1,20 @@
 //! The tool loop.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use jiff::tz::TimeZone;
 use matins_config::say;
-use matins_models::{Delta, Message, ModelError, Models, Reply, Role, ToolCall, ToolResult};
-use matins_outbox::{Block, Choice, Letter};
+use matins_models::{Delta, Message, ModelError, Models, Reply, ToolCall, ToolResult};
+use matins_outbox::{Block, Choice};
 use matins_scheduler::{Effect, Running, Step};
 use matins_skills::{APPROVE, Ask, CallContext, Decided, Gated, Output, REJECT, Toolbox};
-use matins_store::{Passage, Person, Provenance, Store};
-use serde::{Deserialize, Serialize};
+use matins_store::{Person, Provenance, Store};
 use tokio::sync::Notify;
 
+use crate::conclusion::conclude;
 use crate::overflow::{Shrunk, fit, shrink};
 use crate::prompt::{Prompt, Recalled, labelled};
-use crate::{Flaw, citations, markup};
+use crate::{Answer, markup};
 
 const MAX_ROUNDS: usize = 20;
 const MAX_CALLS_PER_ROUND: usize = 8;
@@ -26,8 +25,6 @@ const MAX_CORRECTIONS: usize = 2;
 const LONGEST_REPLY: usize = 64_000;
 const LONG_TEXT: usize = 4096;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
-/// How many sources are named when the model cites none.
-const MAX_CONSULTED: usize = 3;
 const CORRECTION: &str =
     "That reply could not be used. Call a tool through the tool interface, or answer in plain text.";
 const LAST_ROUND: &str = "\n\nNo more tool calls are possible. Answer now with what you have.";
@@ -60,19 +57,6 @@ pub trait Watcher: Sync {
     fn commit(&self) -> bool;
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Answer {
-    pub text: String,
-    /// Each with its number if the model cited it.
-    pub sources: Vec<(Option<usize>, Passage)>,
-    pub model: String,
-    pub by_starter: bool,
-    pub notes: Vec<String>,
-    /// What the checks found in its first draft.
-    pub flaws: Vec<Flaw>,
-    pub provenance: Provenance,
-}
-
 #[derive(Debug, thiserror::Error)]
 pub enum AgentError {
     #[error(transparent)]
@@ -85,28 +69,6 @@ pub enum AgentError {
     Waits(Ask),
     #[error(transparent)]
     Internal(#[from] anyhow::Error),
-}
-
-/// What the run's tools have done so far, in order.
-pub fn receipts(run: &Running) -> Vec<String> {
-    let mut receipts: Vec<_> =
-        run.outputs::<Output>(TOOL_STEP).into_iter().filter_map(|output| output.receipt).collect();
-    receipts.sort_by_key(|receipt| {
-        receipt.split(|it: char| !it.is_ascii_digit()).find_map(|number| number.parse::<i64>().ok())
-    });
-    receipts
-}
-
-/// It then also tells what the run's tools have done, and shows the picture that one of them has taken.
-pub fn with_receipts(letter: Letter, run: &Running) -> Letter {
-    let picture = run
-        .outputs::<Output>(TOOL_STEP)
-        .into_iter()
-        .filter(|output| output.picture.is_some())
-        .max_by_key(|output| output.text.clone());
-    receipts(run)
-        .into_iter()
-        .fold(Letter { picture: picture.and_then(|output| output.picture), ..letter }, Letter::with_note)
 }
 
 impl Agent {
@@ -201,12 +163,12 @@ impl Agent {
         }
         let mut shrinks = 0usize;
         loop {
-            let (mut text, mut shown_at) = (String::new(), Instant::now());
+            let (mut text, mut model, mut shown_at) = (String::new(), String::new(), Instant::now());
             let (tools, ran_away) = (prompt.tool_names(), Notify::new());
             let mut listen = |delta| {
                 match delta {
                     Delta::Text(more) => text.push_str(&more),
-                    Delta::Restart => text.clear(),
+                    Delta::Start(name) => return (text, model) = (String::new(), name),
                 }
                 if text.len() > LONGEST_REPLY {
                     return ran_away.notify_one();
@@ -222,7 +184,10 @@ impl Agent {
                 () = ran_away.notified() => None,
                 responded = self.models.respond(prompt.role, &prompt.request, run.run.id, &mut listen) => Some(responded),
             };
-            match responded.unwrap_or_else(|| Ok(Reply { text, cut_short: true, ..Reply::default() })).map(bounded) {
+            match responded
+                .unwrap_or_else(|| Ok(Reply { text, model, cut_short: true, ..Reply::default() }))
+                .map(bounded)
+            {
                 Err(ModelError::Overflow) if shrink(prompt).is_some() => shrinks += 1,
                 Err(ModelError::NeedsConsent { model, sentence }) if watcher.commit() => {
                     run.begin::<()>(CONSENT_STEP, Effect::Once, &prompt.provenance).await?;
@@ -323,40 +288,6 @@ fn lift_markup(reply: &mut Reply, prompt: &Prompt, round: usize) -> bool {
     }
     reply.text = text;
     !reply.calls.is_empty() || !had_markup && !reply.text.is_empty()
-}
-
-fn conclude(mut text: String, reply: Reply, prompt: &Prompt, flaws: Vec<Flaw>) -> Answer {
-    let remarks: BTreeSet<_> = flaws.iter().filter_map(|flaw| flaw.mend(&mut text)).collect();
-    let numbered = |number: usize| (Some(number), prompt.shelf[number - 1].passage.clone());
-    let mut sources: Vec<_> = match reply.passages_read {
-        Some(read) => prompt.briefed.iter().take(read).map(|at| (None, prompt.shelf[*at].passage.clone())).collect(),
-        None => citations::cited(&text, prompt.shelf.len()).into_iter().map(numbered).collect(),
-    };
-    if sources.is_empty() && reply.passages_read.is_none() {
-        for Recalled { passage, .. } in
-            prompt.shelf.iter().filter(|recalled| recalled.close && !recalled.passage.kind.is_talk())
-        {
-            if sources.len() < MAX_CONSULTED && sources.iter().all(|(_, named)| named.source != passage.source) {
-                sources.push((None, passage.clone()));
-            }
-        }
-    }
-    let notes = [
-        prompt.shortened.then(|| say!("answer-question-shortened")),
-        (reply.images_unseen && prompt.role == Role::Vision).then(|| say!("answer-images-unseen")),
-        reply.cut_short.then(|| say!("answer-cut-short")),
-        reply.capped.map(|cause| say!("answer-capped", model = reply.model, cause = cause)),
-    ];
-    let notes = notes.into_iter().flatten().chain(remarks).collect();
-    Answer {
-        text,
-        sources,
-        model: reply.model,
-        by_starter: reply.passages_read.is_some(),
-        notes,
-        flaws,
-        provenance: prompt.provenance.clone(),
-    }
 }
 
 fn paragraphs(first: &str, second: &str) -> String {

@@ -4,8 +4,7 @@ use jiff::Zoned;
 use matins_models::{Brief, Message as Said, Request, Role, ToolSpec, shorten};
 use matins_store::{Audience, Person, Provenance};
 
-use crate::instructions::speaker;
-use crate::prompt::{labelled, sealed};
+use crate::prompt::{circumstances, labelled, sealed};
 use crate::{Prompt, Prompts, Recalled, Rigour, Watcher};
 
 const MEMBER_OUTPUT: u64 = 8000;
@@ -50,7 +49,7 @@ impl Prompts {
         let mut material = assignment.material.to_owned();
         // Half of the window, at four bytes a token.
         let shortened = shorten(&mut material, 2 * window);
-        let mut context = vec![format!("Now: {}\n{}", now.strftime("%A %Y-%m-%d %H:%M %Q"), sealed(&speaker(person)))];
+        let mut context = vec![circumstances(person, &now)];
         context.extend(self.sections("", passages(), provenance.origin).into_iter().map(str::to_owned));
         context.extend((1..).zip(passages()).map(|(number, passage)| labelled(number, passage, now.time_zone())));
         context.push(sealed(&material));
@@ -68,24 +67,18 @@ impl Prompts {
             ..Request::default()
         };
         Prompt {
-            role: assignment.role,
-            request,
             shelf: recalled.clone(),
-            briefed: Vec::new(),
             own_words: words.to_owned(),
             places: passages()
                 .filter(|it| it.source.starts_with("http"))
                 .map(|it| it.source.clone())
                 .chain(matins_skills::places_in(words))
                 .collect(),
-            readers: readers.clone(),
             shortened,
-            asked: None,
             window: Some(window),
             rigour: assignment.rigour,
-            is_doubtful: false,
             is_confined: assignment.is_member,
-            provenance,
+            ..Prompt::bare(assignment.role, request, readers.clone(), provenance)
         }
     }
 }

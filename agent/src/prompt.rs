@@ -75,6 +75,26 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    /// With nothing recalled, and no checks of its reply.
+    pub(crate) fn bare(role: Role, request: Request, readers: Audience, provenance: Provenance) -> Self {
+        Self {
+            role,
+            request,
+            shelf: Vec::new(),
+            briefed: Vec::new(),
+            own_words: String::new(),
+            is_doubtful: false,
+            places: Default::default(),
+            readers,
+            shortened: false,
+            asked: None,
+            window: None,
+            rigour: Rigour::None,
+            is_confined: false,
+            provenance,
+        }
+    }
+
     pub(crate) fn tool_names(&self) -> Vec<&str> {
         self.request.tools.iter().map(|tool| tool.name.as_str()).collect()
     }
@@ -97,7 +117,7 @@ impl Prompts {
         if question.skill.is_some() {
             provenance.origin = Origin::Outside;
         }
-        let mut context = vec![format!("Now: {}\n{}", now.strftime("%A %Y-%m-%d %H:%M %Q"), sealed(&speaker(person)))];
+        let mut context = vec![circumstances(person, &now)];
         context.extend(self.sections(&own_words, passages(), provenance.origin).into_iter().map(str::to_owned));
         for entry in question.guidance {
             provenance.derive_from(Source::Entry(entry.id), &entry.provenance);
@@ -174,24 +194,13 @@ impl Prompts {
             brief: Brief { question: format!("Summarise this text in two sentences:\n\n{text}"), passages: Vec::new() },
             ..Request::default()
         };
-        let readers = provenance.audience.clone();
-        Prompt {
-            role: Role::Fast,
-            request,
-            shelf: Vec::new(),
-            briefed: Vec::new(),
-            own_words: String::new(),
-            is_doubtful: false,
-            places: Default::default(),
-            readers,
-            shortened: false,
-            asked: None,
-            window: None,
-            rigour: Rigour::None,
-            is_confined: false,
-            provenance,
-        }
+        Prompt::bare(Role::Fast, request, provenance.audience.clone(), provenance)
     }
+}
+
+/// The first lines of the context.
+pub(crate) fn circumstances(person: &Person, now: &Zoned) -> String {
+    format!("Now: {}\n{}", now.strftime("%A %Y-%m-%d %H:%M %Q"), sealed(&speaker(person)))
 }
 
 fn is_question(passage: &Passage) -> bool {

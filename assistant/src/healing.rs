@@ -81,7 +81,19 @@ impl Assistant {
         }
     }
 
-    pub async fn note_restart(&self, cause: &str) -> Result<()> {
+    /// What ended the last worker may be keeping the database out of use, so this waits for it.
+    pub async fn note_restart(&self, cause: &str) {
+        while let Err(error) = self.report_restart(cause).await {
+            tracing::error!("the restart could not be recorded: {error:#}");
+            self.store.note_fault(&error);
+            if self.store.fault().is_none() {
+                return;
+            }
+            self.store.until_fault(false).await;
+        }
+    }
+
+    async fn report_restart(&self, cause: &str) -> Result<()> {
         const SUBJECT: &str = "worker Matins";
         let (headline, letter) = (say!("worker-restarted"), Letter::plain(cause));
         self.ops

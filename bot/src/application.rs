@@ -60,7 +60,8 @@ impl Application {
 
     pub fn invite_url(&self) -> String {
         format!(
-            "https://discord.com/oauth2/authorize?client_id={}&scope=bot+applications.commands&permissions={INVITE_PERMISSIONS}",
+            "https://discord.com/oauth2/authorize?client_id={}&scope=bot+applications.commands\
+             &permissions={INVITE_PERMISSIONS}",
             self.0.id
         )
     }

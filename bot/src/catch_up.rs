@@ -1,7 +1,8 @@
 //! Reads from each channel's history what the gateway did not deliver.
 //!
 //! Only this moves a cursor, and only past what it has stored. A live message does not, because
-//! an earlier one may have been missed; reading it again here finds it already admitted.
+//! an earlier one may have been missed; reading it again here finds it already admitted. While messages are
+//! known to be missing, a live one waits for those before it in its channel, so that answers keep their order.
 
 use std::collections::{BTreeMap, HashSet};
 use std::convert::Infallible;
@@ -9,10 +10,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use futures::{StreamExt, stream};
-use matins_assistant::Incoming;
+use matins_assistant::{Caller, Incoming};
 use matins_config::say;
 use matins_store::Millis;
-use serenity::all::{ChannelId, ChannelType, Guild, GuildChannel, GuildId, Permissions, ThreadsData};
+use serenity::all::{ChannelId, ChannelType, Guild, GuildChannel, GuildId, Message, Permissions, ThreadsData};
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
@@ -39,12 +40,14 @@ struct Wanted {
     pass: bool,
     /// Events were lost, so edits and deletions are looked for too.
     thorough: bool,
+    /// A thorough pass has begun, and none has succeeded since.
+    is_under_way: bool,
     awaited: HashSet<GuildId>,
 }
 
 impl Requests {
     pub(crate) fn after_new_session(&self, guilds: impl Iterator<Item = GuildId>) {
-        self.0.send_replace(Wanted { pass: true, thorough: true, awaited: guilds.collect() });
+        self.0.send_replace(Wanted { pass: true, thorough: true, is_under_way: false, awaited: guilds.collect() });
     }
 
     pub(crate) fn after_fault(&self) {
@@ -84,9 +87,14 @@ pub(crate) async fn keep_up(bot: &Bot) -> Infallible {
     let _ = wanted.wait_for(|wanted| wanted.pass).await;
     loop {
         let _ = timeout(WAIT_FOR_SERVERS, wanted.wait_for(|wanted| wanted.awaited.is_empty())).await;
-        let thorough = requests.send_replace(Wanted::default()).thorough;
+        let mut thorough = false;
+        requests.send_modify(|wanted| {
+            thorough = wanted.thorough || wanted.is_under_way;
+            *wanted = Wanted { is_under_way: thorough, ..Wanted::default() };
+        });
         match pass(bot, thorough).await {
             Ok(()) => {
+                requests.send_modify(|wanted| wanted.is_under_way = false);
                 if thorough {
                     tracing::info!("caught up");
                 }
@@ -98,9 +106,25 @@ pub(crate) async fn keep_up(bot: &Bot) -> Infallible {
                 tracing::warn!(wait_ms = pause.as_millis(), "catching up will be tried again: {error:#}");
                 bot.assistant.store().note_fault(&error);
                 sleep(pause).await;
-                requests.send_modify(|wanted| wanted.thorough |= thorough);
             }
         }
+    }
+}
+
+/// Admits what may have been missed in the channel before this live message.
+pub(crate) async fn read_up_to(bot: &Bot, message: &Message) -> Result<()> {
+    let is_behind = |wanted: &Wanted| wanted.thorough || wanted.is_under_way;
+    if !is_behind(&bot.catching_up.0.borrow()) || bot.caller(message.author.id) == Caller::Stranger {
+        return Ok(());
+    }
+    let channel = message.channel_id;
+    let cursor = match bot.cached_channel(channel) {
+        Some(known) => cursor(bot, &known).await?,
+        None => bot.marks.cursor(channel).await?,
+    };
+    match cursor.filter(|cursor| *cursor < message.id.get()) {
+        Some(cursor) => read_channel(bot, Target { channel, cursor, recheck: false }, message.id.get()).await,
+        None => Ok(()),
     }
 }
 
@@ -116,7 +140,7 @@ async fn pass(bot: &Bot, thorough: bool) -> Result<()> {
     let began = Millis::now();
     let targets = targets(bot, thorough).await?;
     let results: Vec<_> = stream::iter(targets)
-        .map(|target| read_channel(bot, target))
+        .map(|target| read_channel(bot, target, u64::MAX))
         .buffer_unordered(CHANNELS_AT_ONCE)
         .collect()
         .await;
@@ -203,7 +227,7 @@ async fn cursor(bot: &Bot, channel: &GuildChannel) -> Result<Option<u64>> {
     }))
 }
 
-async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target) -> Result<()> {
+async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target, before: u64) -> Result<()> {
     let stored = if recheck {
         bot.assistant.store().latest_external_ids(&address(channel), RECHECKED_MESSAGES).await?
     } else {
@@ -216,7 +240,8 @@ async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target) ->
 
     let (mut after, mut missed) = (start, Vec::<Incoming>::new());
     loop {
-        let Some(page) = unless_refused(history(bot, channel, Some(after)).await)? else { return Ok(()) };
+        let Some(mut page) = unless_refused(history(bot, channel, Some(after)).await)? else { return Ok(()) };
+        page.retain(|(id, _)| *id < before);
         for (id, message) in &page {
             unseen.remove(id);
             let Some(message) = message else { continue };

@@ -1,7 +1,7 @@
 //! Direct messages: whose each one is, and what a stranger gets for writing.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use anyhow::Result;
 use matins_assistant::{Applicant, Caller};
@@ -32,7 +32,7 @@ impl Directs {
     }
 
     fn all(&self) -> MutexGuard<'_, HashMap<ChannelId, UserId>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        matins_host::locked(&self.0)
     }
 }
 

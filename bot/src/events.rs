@@ -74,7 +74,7 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
                 let _ = before.await;
             }
             if let Err(error) = message_event(&bot, event).await {
-                tracing::error!(channel.id = %channel, "a message could not be stored, so it will be fetched again: {error:#}");
+                tracing::error!(channel.id = %channel, "an unstored message will be fetched again: {error:#}");
                 bot.assistant.store().note_fault(&error);
                 bot.catching_up.after_fault();
             }
@@ -87,6 +87,7 @@ pub(crate) async fn handle(bot: Arc<Bot>, mut events: mpsc::UnboundedReceiver<De
 async fn message_event(bot: &Bot, event: Event) -> Result<()> {
     match event {
         Event::MessageCreate(created) => {
+            catch_up::read_up_to(bot, &created.message).await?;
             let incoming = bot.incoming(&created.message).await?;
             bot.assistant.receive(incoming.into_iter().collect()).await?;
         }

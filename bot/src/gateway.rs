@@ -122,7 +122,7 @@ async fn watch(
                 if let Event::Ready(_) = event {
                     sessions += 1;
                     messenger = Some(context.shard.clone());
-                    *bot.cache.write().unwrap_or_else(std::sync::PoisonError::into_inner) = context.cache.clone();
+                    *matins_host::locked(&bot.cache) = context.cache.clone();
                     bot.assistant.set_discord(Link::Connected);
                 }
                 if let Some(shards) = manager.clone() {

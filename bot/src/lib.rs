@@ -27,7 +27,7 @@ mod suggestions;
 mod voice_line;
 mod welcome;
 
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -54,7 +54,7 @@ struct Bot {
     owner: UserId,
     directs: direct::Directs,
     /// Replaced with each gateway client.
-    cache: RwLock<Arc<Cache>>,
+    cache: Mutex<Arc<Cache>>,
     shared: readers::KnownShared,
     catching_up: catch_up::Requests,
     calls: calls::Calls,
@@ -84,7 +84,7 @@ async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result
         marks: Marks::new(assistant.store().clone(), application.0.id),
         owner: application.owner()?,
         directs: direct::Directs::default(),
-        cache: RwLock::default(),
+        cache: Mutex::default(),
         shared: readers::KnownShared::default(),
         catching_up: catch_up::Requests::default(),
         calls: calls::Calls::default(),
@@ -124,7 +124,7 @@ async fn patiently<T, F: Future<Output = Result<T, RestError>>>(request: impl Fn
 
 impl Bot {
     fn cache(&self) -> Arc<Cache> {
-        self.cache.read().unwrap_or_else(std::sync::PoisonError::into_inner).clone()
+        matins_host::locked(&self.cache).clone()
     }
 
     /// Known once a gateway session has begun.

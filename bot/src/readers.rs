@@ -1,7 +1,7 @@
 //! Who can read a channel.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -30,7 +30,7 @@ impl KnownShared {
     }
 
     fn all(&self) -> MutexGuard<'_, HashMap<ChannelId, (Instant, usize)>> {
-        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = matins_host::locked(&self.0);
         known.retain(|_, (since, _)| since.elapsed() < SHARED_FOR);
         known
     }

@@ -260,7 +260,7 @@ impl Route for DiscordRoute {
     }
 
     async fn show_working(&self, destination: &str) {
-        if let Ok(channel) = channel_at(destination) {
+        if let Some(channel) = channel_at(destination).ok().filter(|_| !self.0.rest.is_crowded()) {
             let _ = self.0.rest.post::<IgnoredAny>(&format!("/channels/{channel}/typing"), &json!({})).await;
         }
     }

@@ -89,7 +89,10 @@ impl Line {
     }
 
     fn tell_gateway(&self, is_there: bool, is_deaf: bool) {
-        let state = json!({ "guild_id": self.place.0, "channel_id": is_there.then_some(self.place.1), "self_mute": false, "self_deaf": is_deaf });
+        let state = json!({
+            "guild_id": self.place.0, "channel_id": is_there.then_some(self.place.1),
+            "self_mute": false, "self_deaf": is_deaf,
+        });
         self.shard.websocket_message(json!({ "op": 4, "d": state }).to_string().into());
     }
 

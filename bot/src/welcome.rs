@@ -3,9 +3,9 @@
 use anyhow::Result;
 use matins_config::say;
 use matins_outbox::Piece;
-use serde::de::IgnoredAny;
 
-use crate::{Bot, render};
+use crate::Bot;
+use crate::alert::post_once;
 
 /// For whenever a server is seen, since Discord lets a bot write only to those that it shares one with.
 pub(crate) async fn send_if_due(bot: &Bot) {
@@ -21,9 +21,7 @@ async fn send(bot: &Bot) -> Result<()> {
     }
     if bot.marks.welcomed().await?.is_none() {
         let dm = bot.dm(bot.owner).await?;
-        let mut body = render::body(&Piece { text: say!("welcome"), ..Piece::default() });
-        (body["nonce"], body["enforce_nonce"]) = (format!("w{dm}").into(), true.into());
-        bot.rest.post::<IgnoredAny>(&format!("/channels/{dm}/messages"), &body).await?;
+        post_once(&bot.rest, dm, &Piece { text: say!("welcome"), ..Piece::default() }, &format!("w{dm}")).await?;
         bot.marks.set_welcomed(true).await?;
     }
     Ok(std::fs::remove_file(due)?)

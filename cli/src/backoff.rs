@@ -1,13 +1,12 @@
-//! How long to wait before starting a worker. It is kept in a file, so that it holds across the supervisor's own restarts.
+//! How long to wait before starting a worker. It is kept in a file, and so holds across the supervisor's restarts.
 
 use std::time::Duration;
 
-use matins_config::Home;
+use matins_config::{DAY, Home};
 use matins_store::Millis;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// A worker that has lasted this long clears the record.
 const STREAK: Duration = Duration::from_secs(10 * 60);
 const LONGEST_WAIT: Duration = Duration::from_secs(5 * 60);
@@ -51,15 +50,24 @@ impl Starts {
     /// None after one failure, then from a second on, doubling.
     pub fn wait(&self, now: Millis) -> Duration {
         let pause = self.failures.checked_sub(2).map_or(Duration::ZERO, |more| Duration::from_secs(1 << more.min(16)));
+        // A time that is still to come, since the clock has been put back, counts as now.
+        let left_of = |pause: Duration, from: Millis| pause.min(LONGEST_WAIT).saturating_sub(now.since(from));
         let recent = self.starts.iter().filter(|start| now.since(**start) < DAY).count();
-        let rationed = self.starts.last().filter(|_| recent >= FREE_STARTS).map(|last| last.plus(LONGEST_WAIT));
-        self.failed_at.plus(pause.min(LONGEST_WAIT)).max(rationed.unwrap_or_default()).since(now).min(LONGEST_WAIT)
+        let rationed = self.starts.last().filter(|_| recent >= FREE_STARTS).map(|last| left_of(LONGEST_WAIT, *last));
+        left_of(pause, self.failed_at).max(rationed.unwrap_or_default())
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_clock_that_was_put_back_holds_no_start_back() {
+        let (mut starts, now) = (Starts::default(), Millis(1 << 40));
+        starts.note_failure(now.plus(DAY));
+        assert_eq!(starts.wait(now), Duration::ZERO);
+    }
 
     #[test]
     fn however_workers_die_a_day_has_fewer_than_a_thousand_starts() {

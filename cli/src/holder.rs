@@ -75,7 +75,9 @@ async fn hold(lock: File, listener: UnixListener, assistant: Arc<Assistant>, ser
         tokio::select! {
             () = leave.cancelled() => break,
             Some(_) = calls.join_next() => {}
-            Ok((stream, _)) = listener.accept() => drop(calls.spawn(answer(stream, assistant.clone(), (!serving).then(|| leave.clone())))),
+            Ok((stream, _)) = listener.accept() => {
+                calls.spawn(answer(stream, assistant.clone(), (!serving).then(|| leave.clone())));
+            }
         }
     }
     drop(listener);

@@ -86,6 +86,7 @@ async fn discord(holder: &Holder) -> Result<()> {
 
 /// An error if another process is serving.
 pub async fn take_over(home: &Home, purpose: Purpose) -> Result<Holder> {
+    matins_host::allow_many_files();
     let mut waiting = Waiting::default();
     loop {
         if let Some(holder) = Holder::try_start(home, purpose).await? {

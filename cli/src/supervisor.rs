@@ -190,7 +190,8 @@ impl Supervisor {
                 }
                 _ = ticks.tick() => {
                     if age.is_multiple_of(10) {
-                        self.config = Config::load(self.home.clone()).or_else(|_| Config::last_good(self.home.clone())).ok().or(self.config.take());
+                        let config = Config::load(self.home.clone()).or_else(|_| Config::last_good(self.home.clone()));
+                        self.config = config.ok().or(self.config.take());
                     }
                     (missed, age) = (missed + 1, age + 1);
                     if let Some(failure) = self.judge(worker, id, missed, silent).await? {

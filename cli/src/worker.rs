@@ -49,10 +49,9 @@ pub async fn work(home: Home, after: Option<String>) -> Result<()> {
     let holder =
         crate::serve::take_over(&home, if after.is_some() { Purpose::ServeAgain } else { Purpose::Serve }).await?;
     opened.get_or_init(|| holder.assistant.clone());
-    if let Some(cause) = after
-        && let Err(error) = holder.assistant.note_restart(&cause).await
-    {
-        tracing::error!("the restart could not be recorded: {error:#}");
+    if let Some(cause) = after {
+        let assistant = holder.assistant.clone();
+        tokio::spawn(async move { assistant.note_restart(&cause).await });
     }
     crate::serve::until_signalled(holder).await
 }

@@ -129,14 +129,4 @@ impl Settings {
         ];
         all.into_iter().filter_map(|(name, is_on)| is_on.then_some(name))
     }
-
-    /// The secrets that may be written into the file itself.
-    pub(crate) fn passwords(&self) -> impl Iterator<Item = &String> {
-        // A feed's address, or a webhook's, is all that it takes to use it.
-        let feeds =
-            self.calendars.iter().filter(|it| it.password.is_none() && it.url.contains("://")).map(|it| &it.url);
-        let addresses = feeds.chain(self.webhooks.outgoing.values());
-        let others = self.home.iter().map(|home| &home.token).chain(self.webhooks.incoming.values()).chain(addresses);
-        self.calendars.iter().flat_map(|it| &it.password).chain(self.mail.iter().map(|it| &it.password)).chain(others)
-    }
 }

@@ -4,6 +4,7 @@ mod budget;
 mod change;
 mod console;
 mod dev;
+mod env_file;
 mod errands;
 mod fields;
 mod files;
@@ -25,6 +26,7 @@ pub use budget::{Amount, BudgetSettings, Caps, Price, RunKind};
 pub use change::{Change, inherited};
 pub use console::ConsoleSettings;
 pub use dev::{DevEngine, DevSettings};
+pub use env_file::entries_as_written;
 pub use errands::{
     Account, BrowserSettings, CalendarSettings, HomeSettings, MailSettings, NotesSettings, WeatherSettings,
     WebhookSettings,
@@ -41,7 +43,7 @@ pub use settings::{
     DiscordSettings, EmbedderProvider, EmbedderSettings, MemorySettings, ModelSettings, Provider, Role, RoleRule,
     Settings, language_tag, without_quotation,
 };
-pub use span::{Span, span_text};
+pub use span::{DAY, HOUR, Span, span_text};
 pub use tools::ToolSettings;
 pub use voice::{SpeechServer, VoiceSettings};
 
@@ -76,9 +78,12 @@ impl Config {
     fn of(settings: Settings, mcp: std::collections::BTreeMap<String, McpServer>, home: Home) -> anyhow::Result<Self> {
         let named = settings.models.iter().flat_map(|model| &model.key_env).chain(&settings.embedder.key_env);
         let named = named.chain(settings.voice.server.iter().flat_map(|server| &server.key_env));
-        let elsewhere = mcp.values().flat_map(|server| server.env.iter().chain(&server.headers));
-        let password = "PASSWORD".to_owned();
-        let elsewhere = elsewhere.chain(settings.passwords().map(|value| (&password, value)));
+        let variables = mcp.values().flat_map(|server| server.env.iter().chain(&server.headers));
+        let addresses = mcp.values().flat_map(|server| server.url.iter().chain(&server.args));
+        let elsewhere = variables
+            .map(|(name, value)| (name.as_str(), value))
+            .chain(addresses.map(|value| ("URL", value)))
+            .chain(settings.passwords().into_iter().map(|value| ("PASSWORD", value)));
         let secrets = Secrets::load(&home.secrets(), named, elsewhere)?;
         Ok(Self { home, settings, secrets, mcp })
     }

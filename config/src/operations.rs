@@ -69,6 +69,16 @@ impl RouteSettings {
         self.severities.as_ref().map_or(usually, |severities| severities.contains(&severity))
     }
 
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = &String> {
+        let address = match self.kind {
+            RouteKind::Discord => None,
+            RouteKind::Mail => self.url.as_ref().filter(|url| url.contains('@')),
+            RouteKind::Pushover => self.to.as_ref(),
+            RouteKind::Ntfy | RouteKind::Slack | RouteKind::Webhook => self.url.as_ref(),
+        };
+        self.token.iter().chain(address)
+    }
+
     /// Whether the owner alone reads it. Even a topic that takes a token may be open to readers.
     pub fn is_private(&self) -> bool {
         self.private.unwrap_or(matches!(self.kind, RouteKind::Mail | RouteKind::Pushover))

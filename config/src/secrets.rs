@@ -53,16 +53,11 @@ impl Secrets {
     pub(crate) fn load<'a>(
         path: &Path,
         named: impl Iterator<Item = &'a String>,
-        elsewhere: impl Iterator<Item = (&'a String, &'a String)>,
+        elsewhere: impl Iterator<Item = (&'a str, &'a String)>,
     ) -> anyhow::Result<Self> {
         let text = crate::read_if_present(path)?.unwrap_or_default();
-        // The parser's own error quotes the line, which is a secret.
-        let entries = dotenvy::from_read_iter(text.as_bytes()).zip(1..).map(|(entry, number)| {
-            entry
-                .map(|(name, value)| (name, Secret(value)))
-                .map_err(|_| anyhow!(say!("secrets-bad-entry", entry = number)))
-        });
-        let file = entries.collect::<anyhow::Result<_>>().with_context(|| path.display().to_string())?;
+        let entries = crate::env_file::entries(&text).with_context(|| path.display().to_string())?;
+        let file = entries.into_iter().map(|(name, value)| (name, Secret(value))).collect();
         let mut secrets = Self { file, known: Vec::new() };
 
         let is_plain_address = |name: &str, value: &str| {
@@ -76,7 +71,8 @@ impl Secrets {
         let from_file = secrets.file.iter().filter(|(name, secret)| !is_plain_address(name, &secret.0));
         let inherited =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        let others: Vec<_> = inherited.chain(elsewhere.map(|(name, value)| (name.clone(), value.clone()))).collect();
+        let filled = |(name, value): (&str, &String)| Some((name.to_owned(), secrets.expanded(value).ok()?));
+        let others: Vec<_> = inherited.chain(elsewhere.filter_map(filled)).collect();
         let addresses = others.iter().map(|(_, value)| value).chain(secrets.file.values().map(|secret| &secret.0));
         let passwords: Vec<_> =
             addresses.filter_map(|value| Some(url::Url::parse(value).ok()?.password()?.to_owned())).collect();

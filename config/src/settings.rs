@@ -13,8 +13,8 @@ use url::Url;
 
 use crate::fields::{one_or_more, pattern, web_address};
 use crate::{
-    AlertSettings, Amount, BackupSettings, BudgetSettings, NewsSettings, Price, SupervisorSettings, ToolSettings,
-    read_if_present,
+    AlertSettings, Amount, BackupSettings, BudgetSettings, NewsSettings, Price, RouteSettings, SupervisorSettings,
+    ToolSettings, read_if_present,
 };
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -193,11 +193,25 @@ impl Settings {
     }
 
     /// The fixed wording follows the language that the file states, and not the system's.
-    pub(crate) fn load(path: &Path) -> anyhow::Result<Self> {
+    pub fn load(path: &Path) -> anyhow::Result<Self> {
         let text = read_if_present(path)?.unwrap_or_default();
-        let settings = Self::parse(&text).with_context(|| path.display().to_string())?;
-        crate::wording::choose(text.parse::<toml::Table>()?.get("language").and_then(toml::Value::as_str));
-        Ok(settings)
+        if let Ok(table) = text.parse::<toml::Table>() {
+            crate::wording::choose(table.get("language").and_then(toml::Value::as_str));
+        }
+        Self::parse(&text).with_context(|| path.display().to_string())
+    }
+
+    /// The secrets that the file holds, or names with `${NAME}`.
+    pub(crate) fn passwords(&self) -> Vec<&String> {
+        // The address of a feed, a webhook or a topic is all that it takes to use it.
+        let is_address = |url: &&String| url.contains("://") || url.contains("${");
+        let calendars =
+            self.calendars.iter().filter_map(|it| it.password.as_ref().or(Some(&it.url).filter(is_address)));
+        let mut all = Vec::from_iter(calendars);
+        all.extend(self.mail.iter().map(|it| &it.password).chain(self.home.iter().map(|it| &it.token)));
+        all.extend(self.webhooks.incoming.values().chain(self.webhooks.outgoing.values()));
+        all.extend(self.alerts.routes.iter().flat_map(RouteSettings::secrets).chain(&self.supervisor.heartbeat_url));
+        all
     }
 }
 

@@ -6,6 +6,8 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::say;
 
+pub const HOUR: Duration = Duration::from_hours(1);
+pub const DAY: Duration = Duration::from_hours(24);
 const LONGEST: Duration = Duration::from_hours(10 * 366 * 24);
 
 /// Such as `"90s"`, `"1h 30m"` or `"2 days"`, or a number of seconds. Never zero.

@@ -74,6 +74,11 @@ pub fn keep_memory_tight() {
     }
 }
 
+/// Each open model call holds a socket, and macOS allows a process only 256 files unless it asks for more.
+pub fn allow_many_files() {
+    let _ = rlimit::increase_nofile_limit(4096);
+}
+
 /// Lets other processes go first. Call it before any thread is started, since each inherits it.
 pub fn yield_to_others() {
     #[allow(unsafe_code)]

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use anyhow::Context;
 use reqwest::{Client, ClientBuilder, NoProxy, Proxy};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -61,4 +62,14 @@ pub async fn body_within(mut response: reqwest::Response, limit: usize) -> reqwe
         }
     }
     Ok(Some(bytes))
+}
+
+/// In DER. It is read whether or not it is trusted, so nothing is sent but a request for `/`.
+pub async fn certificate_of(host: &str, time: Duration) -> anyhow::Result<Vec<u8>> {
+    let trusting = client(|builder| {
+        builder.tls_info(true).tls_danger_accept_invalid_certs(true).redirect(reqwest::redirect::Policy::none())
+    });
+    let response = trusting.get(format!("https://{host}/")).timeout(time).send().await?;
+    let certificate = response.extensions().get::<reqwest::tls::TlsInfo>().and_then(|tls| tls.peer_certificate());
+    certificate.map(<[u8]>::to_vec).context("it showed no certificate")
 }

@@ -11,12 +11,15 @@ mod process;
 mod public;
 mod sandbox;
 mod script;
+mod shares;
 mod text;
 mod vitals;
 mod workers;
 
-pub use capacity::{cores, free_memory, graphics_memory, keep_memory_tight, release_memory, yield_to_others};
-pub use http::{body_within, http};
+pub use capacity::{
+    allow_many_files, cores, free_memory, graphics_memory, keep_memory_tight, release_memory, yield_to_others,
+};
+pub use http::{body_within, certificate_of, http};
 pub use hub::{Download, Hub};
 pub use lock::locked;
 pub use on_demand::OnDemand;
@@ -24,6 +27,7 @@ pub use process::{Ending, Finished, Group, Limits, family_size, find_program, ow
 pub use public::{NotPublic, direct_http, is_elsewhere, is_loopback};
 pub use sandbox::{Mount, Sandbox, View};
 pub use script::{quoted, run_script, run_script_with, start_script};
-pub use text::decode_text;
-pub use vitals::{certificate_of, disk_space, is_process_running, memory_of, tail, total_memory};
+pub use shares::Shares;
+pub use text::{decode_text, last_bytes, tail};
+pub use vitals::{disk_space, is_process_running, memory_of, total_memory};
 pub use workers::{LARGEST_FRAME, WorkerFault, Workers, serve_parent};

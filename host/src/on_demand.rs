@@ -1,6 +1,6 @@
 //! Heavy things that load when needed and leave when idle.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
@@ -58,7 +58,7 @@ impl<T: Send + Sync + 'static> OnDemand<T> {
 
 impl<T> Slot<T> {
     fn lock(&self) -> MutexGuard<'_, Option<Held<T>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::locked(&self.0)
     }
 
     fn take_if_idle(&self, idle: Duration) -> Option<Held<T>> {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::io;
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
@@ -122,7 +123,7 @@ pub async fn run(mut command: Command, limits: Limits) -> io::Result<Finished> {
     let ending = tokio::select! {
         status = group.child.wait() => {
             let status = status?;
-            Ending::Exited(status.code().unwrap_or(128 + std::os::unix::process::ExitStatusExt::signal(&status).unwrap_or(0)))
+            Ending::Exited(status.code().unwrap_or(128 + status.signal().unwrap_or(0)))
         }
         () = flood => Ending::TooMuchOutput,
         () = tokio::time::sleep(limits.time) => Ending::OutOfTime,

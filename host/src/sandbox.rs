@@ -11,10 +11,11 @@ use crate::process::{Ending, Limits, USUAL_PATH, find_program, run};
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /etc/alternatives /etc/ld.so.cache \
                       /etc/localtime /etc/fonts /etc/magic /etc/mime.types";
-const MACOS_SYSTEM: &str = "/usr/bin /usr/lib /usr/libexec /usr/share /usr/sbin /bin /sbin /System/Library /System/Volumes/Preboot \
-                            /Library/Developer /Library/Frameworks /Applications/Xcode.app /opt/homebrew/bin /opt/homebrew/lib \
-                            /opt/homebrew/opt /opt/homebrew/Cellar /usr/local/bin /usr/local/lib /usr/local/opt \
-                            /usr/local/Cellar /private/var/db/timezone /private/var/db/dyld /private/var/select";
+const MACOS_SYSTEM: &str = "\
+    /usr/bin /usr/lib /usr/libexec /usr/share /usr/sbin /bin /sbin /System/Library /System/Volumes/Preboot \
+    /Library/Developer /Library/Frameworks /Applications/Xcode.app /opt/homebrew/bin /opt/homebrew/lib \
+    /opt/homebrew/opt /opt/homebrew/Cellar /usr/local/bin /usr/local/lib /usr/local/opt /usr/local/Cellar \
+    /private/var/db/timezone /private/var/db/dyld /private/var/select";
 const NETWORK: &str =
     "/etc/resolv.conf /etc/hosts /etc/nsswitch.conf /etc/ssl/certs /etc/pki/tls/certs /etc/pki/ca-trust";
 const SEATBELT: &str = "/usr/bin/sandbox-exec";

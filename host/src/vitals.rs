@@ -1,9 +1,7 @@
-//! What the machine says about its processes, disks and memory, and a server about its certificate.
+//! What the machine says about its processes, disks and memory.
 
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 /// A `pattern` is the name of a program or of its script, or, if it has a space, a part of a command line.
@@ -45,24 +43,4 @@ pub fn disk_space(path: &Path) -> std::io::Result<(u64, u64)> {
     let disk = nix::sys::statvfs::statvfs(path)?;
     let bytes = |blocks| blocks as u64 * disk.fragment_size() as u64;
     Ok((bytes(disk.blocks_available()), bytes(disk.blocks() - disk.blocks_free())))
-}
-
-/// In DER. It is read whether or not it is trusted, so nothing is sent but a request for `/`.
-pub async fn certificate_of(host: &str, time: Duration) -> Result<Vec<u8>> {
-    let client = crate::http::client(|builder| {
-        builder.tls_info(true).tls_danger_accept_invalid_certs(true).redirect(reqwest::redirect::Policy::none())
-    });
-    let response = client.get(format!("https://{host}/")).timeout(time).send().await?;
-    let certificate = response.extensions().get::<reqwest::tls::TlsInfo>().and_then(|tls| tls.peer_certificate());
-    certificate.map(<[u8]>::to_vec).context("it showed no certificate")
-}
-
-/// The end of a text file, from the start of a line.
-pub fn tail(path: &Path, bytes: u64) -> std::io::Result<String> {
-    use std::io::{Read, Seek};
-    let (mut file, mut end) = (std::fs::File::open(path)?, Vec::new());
-    let from = file.seek(std::io::SeekFrom::Start(file.metadata()?.len().saturating_sub(bytes)))?;
-    file.take(bytes).read_to_end(&mut end)?;
-    let text = String::from_utf8_lossy(&end);
-    Ok(text.split_once('\n').filter(|_| from > 0).map_or(&*text, |(_, rest)| rest).to_owned())
 }

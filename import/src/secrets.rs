@@ -36,8 +36,8 @@ impl Belongings {
     /// Takes the secrets of an `.env` file, and gives all of its variables.
     pub(crate) fn environment(&mut self, path: &Path) -> BTreeMap<String, String> {
         let text = self.text(path).unwrap_or_default();
-        let entries: Vec<_> = dotenvy::from_read_iter(text.as_bytes()).collect();
-        let bad = entries.iter().filter(|entry| entry.is_err()).count();
+        let entries = matins_config::entries_as_written(&text);
+        let bad = entries.iter().filter(|entry| entry.is_none()).count();
         if bad > 0 {
             self.skip(&self.label(path), say!("import-bad-lines", count = bad));
         }

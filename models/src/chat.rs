@@ -107,9 +107,9 @@ pub struct Reply {
 /// What a caller hears while a reply is being written.
 #[derive(Clone, Debug)]
 pub enum Delta {
+    /// That model begins a try. Any text so far is void.
+    Start(String),
     Text(String),
-    /// The text so far is void: another attempt starts from the beginning.
-    Restart,
 }
 
 /// Models put words and fences around what they were asked for.

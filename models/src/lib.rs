@@ -15,6 +15,7 @@ mod price;
 mod provider;
 mod remote;
 mod size;
+mod slots;
 
 use std::sync::Arc;
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use matins_config::{Config, ModelSettings, Price, Provider as Kind, Role, say};
 use matins_host::Hub;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio::time::Instant;
 
 use crate::builtin::Builtin;
@@ -15,9 +15,11 @@ use crate::meter::Meter;
 use crate::price::Rate;
 use crate::provider::{Call, Failure, Offer, Provider, Terms};
 use crate::remote::{Anthropic, Ollama, OpenAi};
+use crate::slots::{Slot, Slots};
 use crate::{Delta, Reply};
 
-const SERVER_SLOTS: usize = 16;
+const LOCAL_SLOTS: usize = 16;
+const HOSTED_SLOTS: usize = 256;
 /// After this many failures in a row, a model rests: others are tried before it. Each further failure doubles the rest.
 const FAILURES_BEFORE_REST: u32 = 3;
 const FIRST_REST: Duration = Duration::from_secs(30);
@@ -27,7 +29,7 @@ const GB: f64 = 1e9;
 pub struct Member {
     pub provider: Box<dyn Provider>,
     pub settings: ModelSettings,
-    pub slots: Semaphore,
+    slots: OnceLock<Slots>,
     terms: OnceLock<Terms>,
     health: watch::Sender<Health>,
     refuses_tools: AtomicBool,
@@ -52,8 +54,7 @@ impl Member {
         Ok(Self {
             provider,
             settings: settings.clone(),
-            // One built-in call already uses every core.
-            slots: Semaphore::new(if settings.provider == Kind::Builtin { 1 } else { SERVER_SLOTS }),
+            slots: OnceLock::new(),
             terms: OnceLock::new(),
             health: watch::Sender::new(Health { ready_at: Instant::now(), failures: 0, rests_until: Instant::now() }),
             refuses_tools: AtomicBool::new(false),
@@ -75,6 +76,17 @@ impl Member {
         })
     }
 
+    pub fn slots(&self) -> &Slots {
+        self.slots.get_or_init(|| {
+            Slots::new(match self.settings.provider {
+                // One call already uses every core.
+                Kind::Builtin => 1,
+                Kind::Anthropic | Kind::Openai if !self.terms().local => HOSTED_SLOTS,
+                _ => LOCAL_SLOTS,
+            })
+        })
+    }
+
     /// A subscription is paid whether or not it is used.
     pub fn is_free(&self) -> bool {
         let Terms { local, price } = self.terms();
@@ -91,10 +103,11 @@ impl Member {
         self.health.borrow().rests_until > Instant::now()
     }
 
-    /// One recorded try. The caller holds a slot.
+    /// One recorded try.
     pub async fn attempt(
         &self,
         mut offer: Offer<'_>,
+        slot: &Slot,
         meter: &Meter<'_>,
         on: &mut (dyn FnMut(Delta) + Send),
     ) -> Result<Reply, Failure> {
@@ -106,17 +119,18 @@ impl Member {
         offer.tools &= abilities.tools && !self.refuses_tools.load(Ordering::Relaxed);
         let mut reading = meter.start(self.provider.name(), Rate::of(self.terms().price), offer).await?;
         offer.most_output = reading.most_output;
+        on(Delta::Start(self.provider.name()));
         let mut on_text = |text: String| {
             reading.written += crate::tokens(&text) as u64;
             on(Delta::Text(text));
         };
-        let call = Call { offer, usage: &mut reading.usage, on_text: &mut on_text };
-        let result = self.provider.respond(call).await.and_then(|reply| self.accept(reply));
+        let call = Call { offer, slot, usage: &mut reading.usage, on_text: &mut on_text };
+        let result = match self.provider.respond(call).await {
+            Ok(reply) if reply.cut_short && reading.is_modest => Err(Failure::NeedsRoom),
+            result => result.and_then(|reply| self.accept(reply)),
+        };
         self.learn(result.as_ref().err());
-        if result.is_err() && reading.written > 0 {
-            on(Delta::Restart);
-        }
-        reading.finish(result.is_ok()).await;
+        reading.finish(matches!(result, Ok(_) | Err(Failure::NeedsRoom))).await;
         result
     }
 
@@ -154,7 +168,7 @@ impl Member {
                     health.rests_until = Instant::now() + (FIRST_REST * 2_u32.pow(beyond.min(8))).min(LONGEST_REST);
                 }
             }
-            Some(Failure::Overflow | Failure::RefusedImages | Failure::OverBudget { .. }) => {}
+            Some(Failure::Overflow | Failure::RefusedImages | Failure::NeedsRoom | Failure::OverBudget { .. }) => {}
         });
     }
 }

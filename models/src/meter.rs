@@ -30,6 +30,7 @@ pub struct Reading<'a> {
     /// The tokens that have been seen, for a provider that ends up reporting none.
     pub written: u64,
     pub most_output: Option<u64>,
+    pub is_modest: bool,
     meter: &'a Meter<'a>,
     model: String,
     rate: Rate,
@@ -44,21 +45,20 @@ impl Meter<'_> {
         let searches = offer.request.searches;
         let input = offer.request.tokens() + if searches { SEARCH_TOKENS } else { 0 };
         let fee = if searches && rate.unit == Unit::Dollars { SEARCH_FEE } else { 0.0 };
-        let reserved =
-            self.budget.reserve(self.spender, rate, rate.most_for_input(input) + fee, offer.request.most_output).await;
+        let reserved = self.budget.reserve(self.spender, rate, rate.most_for_input(input) + fee, offer).await;
         let reserved = reserved.map_err(|error| say!("cap-unchecked", cause = error)).flatten();
         let reservation = reserved.map_err(|sentence| Failure::OverBudget { sentence })?;
-        let (usage, most_output, started) = (Usage::default(), reservation.most_output, Instant::now());
         Ok(Reading {
-            usage,
+            usage: Usage::default(),
             written: 0,
-            most_output,
+            most_output: reservation.most_output,
+            is_modest: reservation.is_modest,
             meter: self,
             model,
             rate,
             fee,
             input,
-            started,
+            started: Instant::now(),
             reservation: Some(reservation),
         })
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 use crate::overview::Endpoint;
+use crate::slots::Slot;
 use crate::{Message, Reply, Request};
 
 #[async_trait]
@@ -62,6 +63,7 @@ pub struct Load {
 
 pub struct Call<'a> {
     pub offer: Offer<'a>,
+    pub slot: &'a Slot,
     /// Filled in as soon as it is known, so that it survives a failure.
     pub usage: &'a mut Usage,
     pub on_text: &'a mut (dyn FnMut(String) + Send),
@@ -75,6 +77,8 @@ pub struct Offer<'a> {
     pub images: bool,
     /// In tokens, where a cap leaves less than usual.
     pub most_output: Option<u64>,
+    /// It was cut off by a modest allowance, and now waits for a full one.
+    pub needs_room: bool,
 }
 
 impl<'a> Offer<'a> {
@@ -85,6 +89,7 @@ impl<'a> Offer<'a> {
             tools: !request.tools.is_empty(),
             images: request.messages.iter().any(has_images),
             most_output: None,
+            needs_room: false,
         }
     }
 }
@@ -104,6 +109,7 @@ pub enum Failure {
     Overflow,
     RefusedTools,
     RefusedImages,
+    NeedsRoom,
     Transient { sentence: String, retry_after: Option<Duration> },
     Lasting { sentence: String },
     OverBudget { sentence: String },

@@ -85,7 +85,8 @@ impl Push {
             }
             RouteKind::Pushover => {
                 let priority = u8::from(*severity == Severity::Critical);
-                json!({ "token": token, "user": user, "title": title, "message": footed(PUSHOVER_BYTES), "priority": priority })
+                let message = footed(PUSHOVER_BYTES);
+                json!({ "token": token, "user": user, "title": title, "message": message, "priority": priority })
             }
             RouteKind::Slack => {
                 let text = format!("{title}\n{}", footed(NTFY_BYTES))

@@ -1,7 +1,7 @@
 //! One destination's letters, in order: finished ones are retried until they arrive, and drafts are paced.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use matins_store::{Envelope, LetterState, RunId};
@@ -13,6 +13,9 @@ use crate::{Letter, Outbox, Route, RouteError};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LAST_RETRY: Duration = Duration::from_secs(30);
+/// Where a route paces drafts, all destinations together get one in this time, which leaves its limit to new and
+/// finished letters.
+const BETWEEN_ANY_DRAFTS: Duration = Duration::from_millis(100);
 
 pub(crate) struct Queue {
     destination: String,
@@ -54,7 +57,10 @@ impl Queue {
             match (self.take(resting.map(|(subject, _)| subject)), resting) {
                 (Some((subject, Some((envelope, letter)))), _) => {
                     let pause = match courier.show_draft(&envelope, &letter).await {
-                        Ok(()) => self.route.draft_pause(&self.destination),
+                        Ok(()) => match self.route.draft_pause(&self.destination) {
+                            Duration::ZERO => Duration::ZERO,
+                            pause => pause.max(BETWEEN_ANY_DRAFTS * outbox.state().queues.len() as u32),
+                        },
                         // The finished letter meets the same fault, and deals with it.
                         Err(RouteError::Refused(_) | RouteError::Gone) => Duration::from_secs(60),
                         Err(RouteError::Unavailable(error)) => {
@@ -98,7 +104,8 @@ impl Queue {
     async fn deliver(&self, outbox: &Arc<Outbox>, courier: &Courier<'_>, subject: RunId) {
         let mut pause = FIRST_RETRY;
         while let Err(error) = self.try_to_deliver(outbox, courier, subject).await {
-            tracing::warn!(run.id = %subject, destination = self.destination, wait_ms = pause.as_millis(), "delivery will be retried: {error}");
+            let (destination, wait_ms) = (&self.destination, pause.as_millis());
+            tracing::warn!(run.id = %subject, destination, wait_ms, "delivery will be retried: {error}");
             sleep(pause).await;
             pause = (pause * 2).min(LAST_RETRY);
         }
@@ -134,6 +141,6 @@ impl Queue {
     }
 
     fn waiting(&self) -> MutexGuard<'_, Waiting> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+        matins_host::locked(&self.waiting)
     }
 }

@@ -8,6 +8,8 @@ mod running;
 #[cfg(test)]
 mod tests;
 #[cfg(test)]
+mod time_properties;
+#[cfg(test)]
 mod time_tests;
 mod timetable;
 mod timing;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ToSpan, Zoned};
+use jiff::{Timestamp, ToSpan};
 use matins_store::{Audience, Millis, NewRun, PersonId, Provenance, SlotState, Store};
 use serde_json::{Value, json};
 
@@ -143,18 +143,4 @@ fn no_phrase_of_recognizers_text_is_misread() {
     }
     println!("{read} read; {} asked about: {asked:?}", asked.len());
     assert!(wrong.is_empty() && read > 30, "{}", wrong.join("\n"));
-}
-
-#[test]
-fn no_jumble_of_words_panics_or_gives_a_time_that_has_passed() {
-    let words = "in at on every next 0 1 7 12 24 31 99 999999999999 5/3 2031-02-30 7:61 am pm midnight tonight tomorrow \
-        fri mondays feb month years weekday half past to a twenty ß 물 1st the";
-    let (words, mut random): (Vec<_>, _) = (words.split_whitespace().collect(), fastrand::Rng::with_seed(1));
-    let now: Zoned = "2027-03-28T01:30:00[Europe/Berlin]".parse().unwrap();
-    for _ in 0..5000 {
-        let text: Vec<_> = (0..random.usize(1..7)).map(|_| words[random.usize(..words.len())]).collect();
-        if let Ok((Timing::At(time), _)) = crate::reminder_in(&format!("{} to go", text.join(" ")), &now) {
-            assert!(time.timestamp() > now.timestamp(), "{text:?}");
-        }
-    }
 }

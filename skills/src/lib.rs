@@ -25,4 +25,4 @@ pub use mcp::serve;
 pub use shell::is_ruinous;
 pub use tool::{CallContext, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
 pub use toolbox::Toolbox;
-pub use web::places_in;
+pub use web::{BRAVE_KEY, places_in};

@@ -23,6 +23,11 @@ impl Store {
         is_news
     }
 
+    /// The process is leaving.
+    pub fn is_closed(&self) -> bool {
+        self.readers.is_closed()
+    }
+
     pub fn fault(&self) -> Option<String> {
         self.fault.borrow().clone()
     }
@@ -34,7 +39,7 @@ impl Store {
 
     async fn probe(self) {
         tokio::time::sleep(PROBE_EVERY).await;
-        while !self.writer.is_closed() && self.set_mark("written-after-a-fault", &Millis::now()).await.is_err() {
+        while !self.is_closed() && self.set_mark("written-after-a-fault", &Millis::now()).await.is_err() {
             tokio::time::sleep(PROBE_EVERY).await;
         }
         self.fault.send_replace(None);

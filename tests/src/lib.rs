@@ -6,6 +6,7 @@
 pub mod chatter;
 pub mod coding;
 pub mod console;
+pub mod crowd;
 pub mod discord;
 mod household;
 pub mod model;
@@ -25,7 +26,7 @@ pub use household::pairing_code;
 pub use night::{free_port, optional_program};
 pub use places::{binary, files_under, model_cache, npm, program};
 pub use process::{Outcome, Process};
-pub use scene::{Scene, public_data, repository, scenario};
+pub use scene::{Scene, public_data, repository, scenario, seed, setting};
 pub use site::Site;
 pub use text::{assert_has, assert_lacks, assert_one_sentence, words};
 pub use waiting::{Gate, eventually};

@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -28,6 +29,16 @@ pub async fn scenario(test: impl AsyncFnOnce(&mut Scene)) {
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests are a member of the workspace")
+}
+
+/// The value of one of the tests' own variables.
+pub fn setting<T: FromStr>(variable: &str) -> Option<T> {
+    std::env::var(variable).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{variable} cannot be {text:?}")))
+}
+
+/// For a test that makes random choices.
+pub fn seed() -> u64 {
+    setting("MATINS_TEST_SEED").unwrap_or(1)
 }
 
 /// The public data sets, which are not part of the project. Says that the caller is skipped if they are not there.

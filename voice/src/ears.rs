@@ -86,7 +86,7 @@ impl Ears {
     }
 
     /// A repository, or a file.
-    pub fn model_name(&self) -> String {
+    fn model_name(&self) -> String {
         let by_machine = match (matins_host::cores(), matins_host::total_memory() >> 20) {
             (8.., 7000..) => "small",
             (2.., 1500..) => "base",

@@ -8,7 +8,7 @@ use matins_host::{Hub, Workers};
 use serde_json::json;
 use whichlang::Lang;
 
-use crate::piper::{PHONEMISER, Script};
+use crate::piper::Script;
 use crate::problem::Problem;
 use crate::worker::{IDLE, Product, Task, ask};
 use crate::{SPEAKING_RATE, VOICE_WORKER, piper};
@@ -60,11 +60,6 @@ impl Mouth {
     /// Fetches a local voice and loads it, or keeps it loaded.
     pub async fn prepare(&self, language: &str) -> Result<()> {
         if self.server().is_some() { Ok(()) } else { self.say("1", language).await.map(drop) }
-    }
-
-    /// Whether it has what it needs, short of a download.
-    pub fn is_installed(&self) -> bool {
-        self.server().is_some() || matins_host::find_program(PHONEMISER).is_some()
     }
 
     /// One that is elsewhere is passed over when models are to be local or free.

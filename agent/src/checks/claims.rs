@@ -55,7 +55,7 @@ static CLAIMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         .collect()
 });
 
-pub(super) fn asks_for_a_deed(request: &str) -> bool {
+fn asks_for_a_deed(request: &str) -> bool {
     pattern!(concat!(
         r"(?:^|[.!?,] +|(?:please|and|then|now|(?:can|could|would|will) you|you to) +)",
         "(?:send|e-?mail|text|message|tell (?:my|him|her|them)|let [a-z ]+ know|forward|post|publish|book|reserve|order|pay|buy|transfer|submit|upload|",

@@ -5,11 +5,14 @@ use std::convert::Infallible;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use matins_agent::Watcher;
+use matins_host::Shares;
 use matins_outbox::{Kind, Letter};
 use matins_store::{Envelope, PersonId, Provenance, RunId};
 use tokio::sync::watch;
 
 use super::Turn;
+
+const RECALLS_EACH: usize = 2;
 
 pub(super) type Shown = (String, Provenance);
 
@@ -27,9 +30,17 @@ pub(crate) struct LiveTurn {
     phase: watch::Sender<Phase>,
 }
 
-/// By conversation.
-#[derive(Default)]
-pub(crate) struct LiveTurns(Mutex<HashMap<String, LiveTurn>>);
+pub(crate) struct LiveTurns {
+    by_conversation: Mutex<HashMap<String, LiveTurn>>,
+    /// Recall is most of a turn's own work, so this is where one person's many turns would hold up another's.
+    pub(super) recalling: Shares<PersonId>,
+}
+
+impl Default for LiveTurns {
+    fn default() -> Self {
+        Self { by_conversation: Mutex::default(), recalling: Shares::new(RECALLS_EACH) }
+    }
+}
 
 impl LiveTurns {
     /// Makes the conversation's turn start over, if it is `chosen` and has neither shown nor done anything.
@@ -44,7 +55,7 @@ impl LiveTurns {
     }
 
     fn all(&self) -> MutexGuard<'_, HashMap<String, LiveTurn>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.by_conversation.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use matins_agent::{Fullness, HISTORY_ROWS, Prompt, Question, Recalled, history_cut, usable_summaries};
+use matins_agent::{
+    Fullness, HISTORY_ROWS, Prompt, Question, Recalled, history_cut, quarantine_earlier, role_for, usable_summaries,
+    worth_recalling,
+};
 use matins_rag::Asker;
 use matins_store::{Message, MessageId, Person, Provenance, RunId, Source};
 use serde::{Deserialize, Serialize};
 
 use super::{Task, Turn, attachments};
 use crate::Assistant;
-
-use matins_agent::{quarantine_earlier, role_for, worth_recalling};
 
 const STEP: &str = ".prompt";
 const UPLOAD_EMBEDDING: Duration = Duration::from_millis(500);
@@ -142,7 +143,10 @@ impl Turn<'_> {
         let query = asked.iter().rev().map(search_words).collect::<Vec<_>>().join("\n");
         let asker = Asker { person: person.id, readers, zone: &zone };
         let (hits, withheld, tools, guidance) = tokio::try_join!(
-            memory.recall(&query, asker, &in_prompt),
+            async {
+                let _share = self.assistant.turns.recalling.take(person.id).await;
+                memory.recall(&query, asker, &in_prompt).await
+            },
             memory.withholds(asker),
             agent.tools.specs(person),
             self.assistant.wiki.guidance(person, readers, &own_words)

@@ -178,7 +178,7 @@ impl Turn<'_> {
             sent_at: Millis::now(),
             provenance: provenance.clone(),
         };
-        self.assistant.store.save_reply(self.subject, asked, &reply).await?;
+        self.assistant.memory.mending(|| self.assistant.store.save_reply(self.subject, asked, &reply)).await?;
         self.assistant.memory.notice_changes();
         Ok(())
     }

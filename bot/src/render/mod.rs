@@ -1,5 +1,7 @@
 //! How letters, reports and search results look on Discord.
 
+#[cfg(test)]
+mod fuzz;
 mod report;
 mod split;
 mod tables;
@@ -83,7 +85,10 @@ pub(crate) fn body(piece: &Piece) -> Value {
     });
     // An address within an embed gets no preview, so all text but the headline goes there.
     if let Some(Card { headline, source, severity, time }) = &piece.card {
-        let mut embed = json!({ "title": source, "description": piece.text, "color": COLOURS[*severity as usize], "footer": { "text": time } });
+        let mut embed = json!({
+            "title": source, "description": piece.text, "color": COLOURS[*severity as usize],
+            "footer": { "text": time },
+        });
         if piece.chart.is_some() {
             embed["image"] = json!({ "url": format!("attachment://{CHART}") });
         }

@@ -31,7 +31,7 @@ pub(super) fn with_fences_closed(text: &str) -> String {
     }
 }
 
-fn split_at(text: &str, limit: usize) -> Vec<String> {
+pub(super) fn split_at(text: &str, limit: usize) -> Vec<String> {
     let blocks = blocks(text);
     let around = |at: usize| blocks.iter().find(|block| block.whole.start < at && at < block.whole.end);
     let (mut messages, mut start) = (Vec::new(), 0);
@@ -120,7 +120,6 @@ fn blocks(text: &str) -> Vec<Block<'_>> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -152,7 +151,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { cases: 1000, ..crate::render::fuzz::seeded() })]
 
         #[test]
         fn every_message_fits_and_is_whole_and_nothing_is_lost(text in text(), limit in 50..200usize) {
@@ -163,7 +162,8 @@ mod tests {
             }
             prop_assert_eq!(messages.iter().map(|message| substance(message)).collect::<String>(), substance(&text));
             for character in [FAMILY, "e\u{301}"] {
-                prop_assert_eq!(messages.iter().map(|message| message.matches(character).count()).sum::<usize>(), text.matches(character).count());
+                let shown: usize = messages.iter().map(|message| message.matches(character).count()).sum();
+                prop_assert_eq!(shown, text.matches(character).count());
             }
         }
     }

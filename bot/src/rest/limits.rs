@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
 use reqwest::Method;
@@ -70,6 +70,10 @@ impl Limits {
         self.state().wait(route, requests)
     }
 
+    pub(super) fn is_crowded(&self) -> bool {
+        self.state().global.is_some_and(|it| it.ends > Instant::now() && it.remaining < 2 * REQUESTS_PER_SECOND / 3)
+    }
+
     /// Gives the `Retry-After`, if there is one.
     pub(super) fn learn(&self, route: &Route, headers: &HeaderMap) -> Option<f64> {
         let text = |name| headers.get(name)?.to_str().ok();
@@ -96,7 +100,7 @@ impl Limits {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        matins_host::locked(&self.0)
     }
 }
 

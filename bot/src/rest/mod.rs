@@ -84,6 +84,11 @@ impl Rest {
         self.request(Method::POST, path, Some(body)).await
     }
 
+    /// Whether a third of the global limit is used, so that what can be done without should be.
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.limits.is_crowded()
+    }
+
     /// How long until this request could be made with another to spare.
     pub(crate) fn wait_for_spare(&self, method: &Method, path: &str) -> Duration {
         self.limits.wait(&limits::Route::of(method, path), 2)

@@ -2,7 +2,8 @@
 
 home-unknown = There is no home folder to keep data in: set MATINS_HOME.
 home-unusable = Cannot use { $path } as the data folder (MATINS_HOME sets another)
-secrets-bad-entry = Entry { $entry } is not of the form NAME=value.
+secrets-bad-entry = Line { $line } is not of the form NAME=value. Put a value with spaces, quotes, $ or # in single quotes.
+secrets-dollar = In the value of { $name }, a $ and the word after it would be dropped, as a variable that is not set. Put the value in single quotes.
 settings-kept = That edit was not applied, and the last good settings stay in force. { $cause }
 settings-need-restart = The new embedder is used from the next start. The other settings are in force.
 secrets-unset = { $name } is not set in the environment or in .env

@@ -91,5 +91,5 @@ hook-taken = { $count ->
     } set off.
 hook-unproven = The token or the signature is wrong.
 hook-too-often = Try again in a minute.
-hook-repeated = This delivery has been taken already. A new one needs another Idempotency-Key or, if it is signed, another body.
+hook-repeated = This delivery has been taken already. A new one needs another body or, with a token, another Idempotency-Key.
 hook-not-stored = It could not be stored. Send it again later.

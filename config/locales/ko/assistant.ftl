@@ -4,7 +4,8 @@
 
 home-unknown = 데이터를 둘 홈 폴더가 없어요. MATINS_HOME을 설정해 주세요.
 home-unusable = { $path } 폴더를 데이터 폴더로 쓸 수 없어요(MATINS_HOME으로 다른 폴더를 지정할 수 있어요)
-secrets-bad-entry = { $entry }번째 항목이 NAME=value 형식이 아니에요.
+secrets-bad-entry = { $line }행이 NAME=value 형식이 아니에요. 공백, 따옴표, $, #이 든 값은 작은따옴표로 감싸세요.
+secrets-dollar = { $name } 값에서 $와 그 뒤 단어가 설정되지 않은 변수로 취급되어 빠져요. 값을 작은따옴표로 감싸세요.
 settings-kept = 수정한 내용을 적용하지 못해서 마지막 정상 설정을 그대로 써요. { $cause }
 settings-need-restart = 새 임베더는 다음에 시작할 때부터 써요. 나머지 설정은 적용됐어요.
 secrets-unset = { $name } 값이 환경 변수에도 .env에도 없어요

@@ -75,5 +75,5 @@ browser-no-window = 브라우저가 창을 열지 못했어요. 화면이 없는
 hook-taken = 작업 { $count }개를 시작했어요.
 hook-unproven = 토큰이나 서명이 맞지 않아요.
 hook-too-often = 1분 뒤에 다시 시도해 주세요.
-hook-repeated = 이미 받은 요청이에요.
+hook-repeated = 이미 받은 요청이에요. 새 요청은 본문이 달라야 하고, 토큰을 쓴다면 Idempotency-Key를 바꿔도 돼요.
 hook-not-stored = 저장하지 못했어요. 나중에 다시 보내 주세요.

@@ -12,20 +12,29 @@ pub use caps::{Cap, dollars};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use matins_config::{Config, Live, RunKind, say};
-use matins_store::{Spender, Spending, Store, Unit};
+use matins_host::Shares;
+use matins_store::{PersonId, RunId, Spender, Spending, Store, Unit};
 use serde::Deserialize;
 use tokio::sync::{Mutex, watch};
 
 use crate::price::Rate;
+use crate::provider::Offer;
 
 const RAISES_MARK: &str = "caps-raised";
 /// In tokens: what a call may write unless a cap is near, and the least with which one is worth making.
 pub const FULL_OUTPUT: u64 = 32_000;
 const LEAST_OUTPUT: u64 = 1024;
+/// The usual caps hold few full allowances. So beside a crowd of calls, and unless there is room for plenty more, a
+/// call first tries to make do with a modest one.
+const MODEST_OUTPUT: u64 = 4096;
+const CROWD: usize = 8;
+const PLENTY: f64 = 64.0;
 
 pub struct Budget {
     store: Store,
     config: Live<Config>,
+    /// Of the calls that count against the same caps, only the first waits for room, so none gets ahead by number.
+    lines: Shares<(PersonId, RunKind, Unit, Option<RunId>)>,
     counting: Mutex<()>,
     held: watch::Sender<Vec<Spending>>,
     reached: watch::Sender<BTreeMap<String, Reached>>,
@@ -46,6 +55,8 @@ pub struct Reservation {
     pub spending: Spending,
     /// In tokens, if the call may write less than usual.
     pub most_output: Option<u64>,
+    /// A reply that this cuts off is worth asking for again.
+    pub is_modest: bool,
 }
 
 impl Drop for Reservation {
@@ -61,6 +72,7 @@ impl Budget {
         Arc::new(Self {
             store,
             config,
+            lines: Shares::new(1),
             counting: Mutex::default(),
             held: Default::default(),
             reached: Default::default(),
@@ -74,37 +86,34 @@ impl Budget {
         spender: &Spender,
         rate: Rate,
         input: f64,
-        wanted: Option<u64>,
+        offer: Offer<'_>,
     ) -> Result<Result<Reservation, String>> {
         let kind = match spender.kind.as_deref() {
             None => RunKind::Indexing,
             Some(kind) => RunKind::deserialize(serde_json::json!(kind)).unwrap_or(RunKind::Chat),
         };
+        let wanted = offer.request.most_output;
         let full = wanted.unwrap_or(FULL_OUTPUT);
         let cost = |output: u64| input + rate.output * output as f64;
+        let hold = |day: Date, most_output: Option<u64>, is_modest| {
+            let (day, amount) = (day.to_string(), cost(most_output.unwrap_or(FULL_OUTPUT)));
+            let spending =
+                Spending { day, unit: rate.unit, person: spender.id, kind: kind.name(), amount, run: spender.run };
+            self.held.send_if_modified(|held| {
+                held.push(spending.clone());
+                false
+            });
+            Ok(Ok(Reservation { budget: self.clone(), spending, most_output, is_modest }))
+        };
+        if cost(full) == 0.0 {
+            return hold(self.today(), wanted, false);
+        }
+        let _first = self.lines.take((spender.id, kind, rate.unit, spender.allowance.map(|_| spender.run))).await;
         loop {
             let (counting, mut released, today) = (self.counting.lock().await, self.held.subscribe(), self.today());
-            let hold = |most_output: Option<u64>| {
-                let amount = cost(most_output.unwrap_or(FULL_OUTPUT));
-                let spending = Spending {
-                    day: today.to_string(),
-                    unit: rate.unit,
-                    person: spender.id,
-                    kind: kind.name(),
-                    amount,
-                    run: spender.run,
-                };
-                self.held.send_if_modified(|held| {
-                    held.push(spending.clone());
-                    false
-                });
-                Ok(Ok(Reservation { budget: self.clone(), spending, most_output }))
-            };
-            if cost(full) == 0.0 {
-                return hold(wanted);
-            }
             // What is held is read first, so that a call which ends meanwhile counts twice rather than not at all.
-            let held = released.borrow_and_update().clone();
+            let mut held = released.borrow_and_update().clone();
+            held.retain(|it| it.unit == rate.unit && it.amount > 0.0);
             let (spent, raises) =
                 tokio::try_join!(self.store.spending_since(today.first_of_month()), self.raises(today))?;
             let caps = caps::caps(&self.config.get().settings.budget, spender, kind, rate.unit);
@@ -118,15 +127,20 @@ impl Budget {
                 return Ok(Err(self.note_reached(cap, is_monthly, &raises)));
             }
             let own = self.own_room(spender, rate.unit).await?;
-            let own_held: f64 =
-                held.iter().filter(|it| it.run == spender.run && it.unit == rate.unit).map(|it| it.amount).sum();
+            let own_held: f64 = held.iter().filter(|it| it.run == spender.run).map(|it| it.amount).sum();
             let (room, free) = (room.min(own), free.min(own - own_held));
+            let is_crowded =
+                held.len() >= CROWD && free < PLENTY * cost(full) && full > MODEST_OUTPUT && !offer.needs_room;
+            // Whoever has calls in the crowd leaves room for someone who has none.
+            let spare = if held.iter().any(|it| it.person == spender.id) { cost(full) } else { 0.0 };
             if room < cost(LEAST_OUTPUT) {
                 return Ok(Err(say!("cap-run-reached", amount = dollars(spender.allowance.unwrap_or_default()))));
-            } else if free >= cost(full) {
-                return hold(wanted);
+            } else if is_crowded && free >= cost(MODEST_OUTPUT) + spare {
+                return hold(today, Some(MODEST_OUTPUT), true);
+            } else if !is_crowded && free >= cost(full) {
+                return hold(today, wanted, false);
             } else if free >= room {
-                return hold(Some(((room - input) / rate.output) as u64));
+                return hold(today, Some(full.min(((room - input) / rate.output) as u64)), false);
             }
             drop(counting);
             released.changed().await?;

@@ -196,7 +196,8 @@ mod tests {
 
     #[track_caller]
     fn check(status: impl Into<Option<u16>>, body: &str, cause: Cause) {
-        let offer = Offer { request: &Request::default(), tools: true, images: true, most_output: None };
+        let offer =
+            Offer { request: &Request::default(), tools: true, images: true, most_output: None, needs_room: false };
         assert_eq!(answered(status.into().or(status_in(body)), body, offer), cause);
     }
 

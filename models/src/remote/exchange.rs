@@ -41,7 +41,7 @@ impl Exchange<'_> {
         if !server.key().chars().all(|c| c.is_ascii_graphic()) {
             return Err(fail(Cause::BadKey.into()));
         }
-        let model = Model::new(wire, Transport { idle: server.idle, amend }).erase();
+        let model = Model::new(wire, Transport { idle: server.idle, amend, slot: call.slot.clone() }).erase();
         let response = stream(&model, request, server, &mut call).await.map_err(fail)?;
         *call.usage = translation::usage(&response.usage);
         match response.finish_reason() {

@@ -12,6 +12,8 @@ use serde_json::Value;
 use tokio::time::timeout;
 use tokio_util::bytes::Bytes;
 
+use crate::slots::Slot;
+
 /// A change to the request's JSON that rig has no setting for.
 pub type Amendment = Arc<dyn Fn(&mut Value) + Send + Sync>;
 
@@ -19,6 +21,7 @@ pub type Amendment = Arc<dyn Fn(&mut Value) + Send + Sync>;
 pub struct Transport {
     pub idle: Duration,
     pub amend: Option<Amendment>,
+    pub slot: Slot,
 }
 
 /// Holds no address, since one may contain a password.
@@ -61,6 +64,10 @@ impl Transport {
         let answer = within(self.idle, sent.send()).await?;
 
         let (status, headers) = (answer.status(), answer.headers().clone());
+        // After a refusal it is kept, so that the next call in line learns of a `Retry-After` first.
+        if status.is_success() {
+            self.slot.release();
+        }
         let chunks = stream::try_unfold(answer, move |mut answer| async move {
             Ok(within(self.idle, answer.chunk()).await?.map(|chunk| (chunk, answer)))
         });

@@ -139,7 +139,7 @@ impl Memory {
             }
             anyhow::Ok((keywords, ids))
         };
-        let (by_keyword, nearby) = tokio::join!(by_keyword, by_meaning(space.as_deref(), &query, &scope, wanted));
+        let (by_keyword, nearby) = tokio::join!(by_keyword, self.by_meaning(space.as_deref(), &query, &scope, wanted));
         let (keywords, mut ids) = by_keyword?;
         ids.extend(nearby.iter().flat_map(|nearby| &nearby.ids));
 
@@ -163,6 +163,22 @@ impl Memory {
         }
         ranked.truncate(limit);
         self.hits(&ranked, &scope).await
+    }
+
+    /// A fault here leaves the search to its keywords, and the repair to the background.
+    async fn by_meaning(
+        &self,
+        space: Option<&Space>,
+        query: &Query<'_>,
+        scope: &Scope,
+        limit: usize,
+    ) -> Option<Nearby> {
+        let wordings: Vec<_> = query.without_authors.as_deref().into_iter().chain([query.text]).collect();
+        space?.nearby(&wordings, scope.filter(), limit).await.unwrap_or_else(|error| {
+            tracing::warn!("searching by keyword only: {error:#}");
+            self.notice_changes();
+            None
+        })
     }
 
     async fn deepen(&self, pool: &mut Pool<'_>, ranked: &mut Vec<Ranked>) -> Result<()> {
@@ -191,14 +207,4 @@ impl Memory {
             self.store.passages(&ids.collect::<Vec<_>>(), Some(&scope.audiences), &scope.withheld_topics).await?;
         Ok(passages.into_iter().map(|passage| (passage.id, passage)).collect())
     }
-}
-
-/// A fault here leaves the search to its keywords.
-async fn by_meaning(space: Option<&Space>, query: &Query<'_>, scope: &Scope, limit: usize) -> Option<Nearby> {
-    let wordings: Vec<_> = query.without_authors.as_deref().into_iter().chain([query.text]).collect();
-    space?
-        .nearby(&wordings, scope.filter(), limit)
-        .await
-        .inspect_err(|error| tracing::warn!("searching by keyword only: {error:#}"))
-        .ok()?
 }

@@ -9,24 +9,19 @@ use arrow_array::types::{Float32Type, Int64Type};
 use arrow_array::{ArrayRef, FixedSizeListArray, Float16Array, Int64Array, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field};
 use futures::TryStreamExt;
-use lancedb::index::Index;
-use lancedb::index::vector::IvfSqIndexBuilder;
 use lancedb::query::{ExecutableQuery, QueryBase, Select};
-use lancedb::table::{CompactionOptions, OptimizeAction};
 use lancedb::{Connection, Session, Table};
 use matins_store::{Audience, ChunkId, SpaceId, Store, StoredVector};
 use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use super::arithmetic::halves;
+use super::tidying::{self, Wear};
 
 const TABLE: &str = "vectors";
 pub(crate) const WRITE_BATCH: usize = 4096;
-/// Below this, scanning every vector is as quick as an index, and exact.
-const TRAIN_FROM: usize = 2048;
-/// Rows outside the index cost a search a scan of their own. Merging them in costs more the larger the index is.
-const MERGE_FROM: usize = 100;
-const COMPACT_AFTER_WRITES: u32 = 8;
+/// A search waits for a table of this many rows to be built, or scans as many that its index lacks.
+const MANAGEABLE: usize = 8 * WRITE_BATCH;
 const PROBES: usize = 20;
 const INDEX_CACHE_BYTES: usize = 64 << 20;
 const METADATA_CACHE_BYTES: usize = 8 << 20;
@@ -37,9 +32,8 @@ const METADATA_CACHE_BYTES: usize = 8 << 20;
 struct Progress {
     through: ChunkId,
     version: u64,
-    trained_on: usize,
-    writes_since_compaction: u32,
-    removed_since_compaction: usize,
+    #[serde(flatten)]
+    wear: Wear,
 }
 
 pub(crate) struct VectorIndex {
@@ -71,17 +65,21 @@ impl VectorIndex {
         audiences: Option<&[Audience]>,
         limit: usize,
     ) -> Result<Vec<(f32, ChunkId)>> {
-        match self.query(query, audiences, limit).await {
-            Ok(found) => Ok(found),
-            Err(error) => {
-                let writing = self.writing.lock().await;
-                // A rebuild or a compaction may have been under way.
-                if self.query(query, audiences, limit).await.is_err() {
-                    self.rebuild(&error).await?;
-                }
-                drop(writing);
-                self.query(query, audiences, limit).await
+        let attempt = async || self.query(query, audiences, limit).await;
+        if let Ok(found) = attempt().await {
+            return Ok(found);
+        }
+        // A rebuild or a compaction may have been under way. Only in a small table is it waited for.
+        let is_small = self.store.chunk_turnover().await?.1 <= MANAGEABLE as u64;
+        let writing = if is_small { Some(self.writing.lock().await) } else { self.writing.try_lock().ok() };
+        match attempt().await {
+            Err(error) if writing.is_some() => {
+                self.discard(&error).await?;
+                ensure!(is_small, error);
+                self.write().await?;
+                attempt().await
             }
+            result => result,
         }
     }
 
@@ -90,7 +88,10 @@ impl VectorIndex {
         let _writing = self.writing.lock().await;
         match self.write().await {
             Ok(()) => Ok(()),
-            Err(error) => self.rebuild(&error).await,
+            Err(error) => {
+                self.discard(&error).await?;
+                self.write().await
+            }
         }
     }
 
@@ -115,7 +116,8 @@ impl VectorIndex {
     }
 
     async fn query(&self, query: &[f32], audiences: Option<&[Audience]>, limit: usize) -> Result<Vec<(f32, ChunkId)>> {
-        let Some(table) = self.table().await? else { return Ok(Vec::new()) };
+        let is_searchable = self.progress().await?.wear.unindexed <= MANAGEABLE;
+        let Some(table) = self.table().await?.filter(|_| is_searchable) else { return Ok(Vec::new()) };
         let mut search =
             table.vector_search(query)?.nprobes(PROBES)?.limit(limit).select(Select::columns(&["id", "_distance"]));
         if let Some(audiences) = audiences {
@@ -136,10 +138,9 @@ impl VectorIndex {
         Ok(found.map(|(distance, id)| (1.0 - distance / 2.0, ChunkId(*id))).collect())
     }
 
-    async fn rebuild(&self, cause: &anyhow::Error) -> Result<()> {
+    async fn discard(&self, cause: &anyhow::Error) -> Result<()> {
         tracing::warn!("building the vector index again: {cause}");
-        self.save(&Progress::default()).await?;
-        self.write().await
+        self.save(&Progress::default()).await
     }
 
     async fn write(&self) -> Result<()> {
@@ -171,58 +172,17 @@ impl VectorIndex {
                 current.delete(&format!("id IN ({})", list(removed.iter().map(ChunkId::to_string)))).await?;
                 self.store.forget_removed_chunks(&removed).await?;
             }
-            progress.writes_since_compaction += 1;
-            progress.removed_since_compaction += removed.len();
+            progress.wear.note_write(added.len(), removed.len());
             self.record(&current, &mut progress).await?;
             table = Some(current);
         }
     }
 
-    /// Trains the index whenever the table has doubled, and compacts it after several writes.
     async fn tidy(&self, table: &Table, mut progress: Progress) -> Result<()> {
-        let rows = table.count_rows(None).await?;
-        let unindexed = match table.list_indices().await?.iter().find(|index| index.columns == ["vector"]) {
-            Some(index) => table.index_stats(&index.name).await?.map_or(0, |stats| stats.num_unindexed_rows),
-            None => 0,
-        };
-        let train = rows >= TRAIN_FROM.max(2 * progress.trained_on);
-        let is_littered =
-            progress.writes_since_compaction >= COMPACT_AFTER_WRITES || progress.removed_since_compaction > rows / 8;
-        if !train && !is_littered && unindexed < (rows / 100).clamp(MERGE_FROM, TRAIN_FROM / 2) {
-            return Ok(());
+        if tidying::tidy(table, &mut progress.wear).await? {
+            self.record(table, &mut progress).await?;
+            tidying::drop_old_versions(table).await?;
         }
-        // Bounded, so that neither the memory nor the time that it takes grows with the table.
-        let options = CompactionOptions {
-            target_rows_per_fragment: 8 * WRITE_BATCH,
-            num_threads: Some(1),
-            batch_size: Some(1024),
-            io_buffer_size: Some(8 << 20),
-            ..CompactionOptions::default()
-        };
-        table.optimize(OptimizeAction::Compact { options, remap_options: None }).await?;
-        if train {
-            let index = IvfSqIndexBuilder::default()
-                .num_partitions(u32::try_from(rows.isqrt() / 2)?)
-                .sample_rate(64)
-                .max_iterations(20);
-            table.create_index(&["vector"], Index::IvfSq(index)).execute().await?;
-            table.create_index(&["audience"], Index::Bitmap(Default::default())).execute().await?;
-            progress.trained_on = rows;
-        } else {
-            table.optimize(OptimizeAction::Index(Default::default())).await?;
-        }
-        (progress.writes_since_compaction, progress.removed_since_compaction) = (0, 0);
-        self.record(table, &mut progress).await?;
-        // Only this process uses the table, and a search that loses its version tries again.
-        let older_than = Some(lancedb::table::Duration::zero());
-        table
-            .optimize(OptimizeAction::Prune {
-                older_than,
-                delete_unverified: Some(true),
-                error_if_tagged_old_versions: None,
-            })
-            .await?;
-        matins_host::release_memory();
         Ok(())
     }
 

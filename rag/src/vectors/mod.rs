@@ -8,6 +8,7 @@ mod embedder;
 mod index;
 mod local;
 mod space;
+mod tidying;
 
 use std::collections::HashMap;
 use std::sync::Arc;

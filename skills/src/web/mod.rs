@@ -11,6 +11,8 @@ use url::Url;
 
 use crate::{Kit, Tool};
 
+pub use search::BRAVE_KEY;
+
 pub(crate) fn tools(kit: &Arc<Kit>) -> Vec<Arc<dyn Tool>> {
     vec![Arc::new(fetch::Fetch(kit.clone())), Arc::new(search::Search(kit.clone()))]
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::{CallContext, Kit, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
 
 const BRAVE: &str = "https://api.search.brave.com";
-const BRAVE_KEY: &str = "BRAVE_API_KEY";
+pub const BRAVE_KEY: &str = "BRAVE_API_KEY";
 const HITS: usize = 8;
 /// Brave's limit.
 const LONGEST_QUERY: usize = 400;

@@ -42,7 +42,8 @@ async fn time_all(s: &mut Scene, install: &str) {
     s.write("week.ics", "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nSUMMARY:Swim\nDTSTART:20250101T070000Z\nRRULE:FREQ=DAILY\nEND:VEVENT\nEND:VCALENDAR\n");
     s.add_settings(&format!("[[calendars]]\nurl = {:?}", s.path("week.ics")));
     let site = Site::start().await;
-    let story = |number| format!("<item><title>Story {number}</title><link>https://news.example/{number}</link></item>");
+    let story =
+        |number| format!("<item><title>Story {number}</title><link>https://news.example/{number}</link></item>");
     let feed = format!("<rss version='2.0'><channel>{}</channel></rss>", (0..50).map(story).collect::<String>());
     s.add_settings(&format!("[news]\nfeeds = [{:?}]", site.page("/rss", "text/xml", &feed)));
     report(format!("{install}: first launch"), format!("{:.0} ms", millis(s.serve()).await));
@@ -85,7 +86,10 @@ async fn time_forgetting(faces: &mut Faces<'_>, install: &str) {
     };
     let (time, ()) = tokio::join!(forgetting, asking);
     let slowest = replies.into_iter().fold(0.0, f64::max);
-    report(format!("{install}: matins forget, and the slowest reply meanwhile"), format!("{time:.0} ms, {slowest:.0} ms"));
+    report(
+        format!("{install}: matins forget, and the slowest reply meanwhile"),
+        format!("{time:.0} ms, {slowest:.0} ms"),
+    );
 }
 
 /// By turns, a question of XQuAD and a remark made of the commonest words.
@@ -97,7 +101,8 @@ struct Words {
 
 impl Words {
     fn new() -> Option<Self> {
-        let all: Value = serde_json::from_slice(&std::fs::read(public_data("passages/xquad.en.json")?).unwrap()).unwrap();
+        let all: Value =
+            serde_json::from_slice(&std::fs::read(public_data("passages/xquad.en.json")?).unwrap()).unwrap();
         let paragraphs = list(&all["data"]).iter().flat_map(|article| list(&article["paragraphs"]));
         let questions = paragraphs.map(|paragraph| text(&paragraph["qas"][0]["question"])).collect();
         Some(Self { questions, talk: Talk::new(2)?, drawn: 0 })

@@ -8,6 +8,9 @@ mod faces;
 mod facts;
 mod features;
 mod heavy;
+mod load;
+mod load_soak;
+mod load_traffic;
 mod measure;
 mod night;
 mod quality;
@@ -40,6 +43,8 @@ async fn main() {
         ("agenda", Box::pin(agenda::run())),
         ("empty", Box::pin(faces::empty())),
         ("heavy", Box::pin(faces::heavy())),
+        ("load", Box::pin(load::run())),
+        ("soak", Box::pin(load_soak::run())),
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];

@@ -102,6 +102,16 @@ impl Discord {
         self.0.change(|world| world.gateway.handshake.insert(Gate::default()).clone())
     }
 
+    /// Waits until there is a connection to disrupt.
+    pub async fn connected(&self) {
+        self.0.until("a gateway connection", |world| world.gateway.line.as_ref().map(drop)).await;
+    }
+
+    /// Waits for an identify or a resume beyond those.
+    pub async fn reconnected(&self, before: Sessions) {
+        self.0.until("a new gateway connection", |world| (world.gateway.sessions != before).then_some(())).await;
+    }
+
     pub fn sessions(&self) -> Sessions {
         self.0.read(|world| world.gateway.sessions)
     }

@@ -4,6 +4,7 @@
 
 mod faults;
 mod gateway;
+mod growth;
 mod interactions;
 mod messages;
 mod payloads;
@@ -157,6 +158,11 @@ impl Discord {
         self.0.change(|world| world.faults.planned.clear());
     }
 
+    /// Waits until each injected fault has met its call.
+    pub async fn faults_met(&self) {
+        self.0.until("calls to meet the faults", |world| world.faults.planned.is_empty().then_some(())).await;
+    }
+
     /// Holds the next such call before it takes effect.
     pub fn hold(&self, call: Call) -> Gate {
         let gate = Gate::default();
@@ -186,6 +192,11 @@ impl Discord {
             self.0.until("slash commands", |world| (!world.commands.is_empty()).then(|| names(world))).await;
         names.sort();
         names
+    }
+
+    /// Adds a line to the transcript that a failed test prints.
+    pub fn note(&self, what: &str) {
+        self.0.change(|world| world.note(what));
     }
 
     pub(crate) fn transcript(&self) -> String {

@@ -97,7 +97,8 @@ impl World {
         let mut particular = match &channel.place {
             Place::Direct(person) => json!({ "type": 1, "recipients": [user(*person)] }),
             Place::Server => json!({
-                "type": if id == super::LOUNGE { 2 } else { 0 }, "guild_id": GUILD.to_string(), "name": channel.name, "position": 0, "parent_id": null,
+                "type": if id == super::LOUNGE { 2 } else { 0 }, "guild_id": GUILD.to_string(),
+                "name": channel.name, "position": 0, "parent_id": null,
                 "permission_overwrites": channel.overwrites.iter().map(overwrite).collect::<Value>(),
             }),
             Place::Thread(thread) => json!({
@@ -157,7 +158,8 @@ impl World {
             "pinned": false, "mention_everyone": false, "mentions": mentions, "mention_roles": [],
             "embeds": message.embeds,
             "content": "", "attachments": [], "components": message.components,
-            "flags": u64::from(message.ephemeral) << 6 | u64::from(message.loading) << 7 | u64::from(message.is_voice_message) << 13,
+            "flags": u64::from(message.ephemeral) << 6 | u64::from(message.loading) << 7
+                | u64::from(message.is_voice_message) << 13,
         });
         if readable {
             payload = merged(payload, json!({ "content": message.text, "attachments": message.attachments }));

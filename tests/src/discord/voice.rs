@@ -119,8 +119,9 @@ fn nonce(counter: &[u8]) -> aes_gcm::Nonce<aes_gcm::aead::consts::U12> {
 impl World {
     fn announce_voice(&mut self, user: Id, channel: &Value) {
         let state = json!({
-            "guild_id": GUILD.to_string(), "channel_id": channel, "user_id": user.to_string(), "member": payloads::member(user),
-            "session_id": "voice", "deaf": false, "mute": false, "self_deaf": false, "self_mute": false, "self_video": false, "suppress": false,
+            "guild_id": GUILD.to_string(), "channel_id": channel, "user_id": user.to_string(),
+            "member": payloads::member(user), "session_id": "voice", "deaf": false, "mute": false,
+            "self_deaf": false, "self_mute": false, "self_video": false, "suppress": false,
         });
         self.dispatch(VOICE_STATES, "VOICE_STATE_UPDATE", state);
     }

@@ -33,9 +33,9 @@ async fn route(
     let found = match (method.as_str(), uri.path()) {
         ("POST", "/v1/messages" | "/v1/responses") if is_search(&body) => return search(&state, &uri, &headers, &body),
         ("HEAD", _) | ("GET", "/api/ps") => json!({ "models": [] }),
-        ("POST", "/v1/messages") => return chat(Protocol::Anthropic),
-        ("POST", "/v1/chat/completions") => return chat(Protocol::OpenAi),
-        ("POST", "/api/chat") => return chat(Protocol::Ollama),
+        ("POST", "/v1/messages") => return chat(Protocol::Anthropic).await,
+        ("POST", "/v1/chat/completions") => return chat(Protocol::OpenAi).await,
+        ("POST", "/api/chat") => return chat(Protocol::Ollama).await,
         ("POST", "/api/embed") => return embeddings::answer(&state, Protocol::Ollama, &body).await,
         ("POST", "/v1/embeddings") => return embeddings::answer(&state, Protocol::OpenAi, &body).await,
         ("GET", "/v1/models") => json!({ "object": "list", "data": [{ "id": NAME, "object": "model" }] }),
@@ -88,12 +88,12 @@ fn tag(name: &str) -> Value {
     })
 }
 
-fn answer(state: &Watched<State>, prompt: Prompt, headers: &HeaderMap) -> Http {
+async fn answer(state: &Watched<State>, prompt: Prompt, headers: &HeaderMap) -> Http {
     let protocol = prompt.protocol;
     if !contract::is_authorised(protocol, headers) {
         return error(protocol, 401, "Invalid API key");
     }
-    let (number, step) = state.change(|state| {
+    let (number, mut step) = state.change(|state| {
         state.prompts.push(prompt.clone());
         let step = next_step(state, &prompt, headers).unwrap_or_else(|violation| {
             state.violations.push(format!("model call {}: {violation}", state.prompts.len()));
@@ -101,16 +101,23 @@ fn answer(state: &Watched<State>, prompt: Prompt, headers: &HeaderMap) -> Http {
         });
         (state.prompts.len(), step)
     });
-    match step.0 {
-        Response::Stream(beats) => respond(state.clone(), Encoder::new(&prompt, number), beats),
-        Response::Overflow => (StatusCode::BAD_REQUEST, Json(stream::overflow(protocol))).into_response(),
-        Response::Error { status, message, retry_after } => {
-            let mut response = error(protocol, status, &message);
-            if let Some(seconds) = retry_after {
-                response.headers_mut().insert("retry-after", seconds.into());
+    loop {
+        return match step.0 {
+            Response::Queued(gate, queued) => {
+                gate.pass().await;
+                step = *queued;
+                continue;
             }
-            response
-        }
+            Response::Stream(beats) => respond(state.clone(), Encoder::new(&prompt, number), beats),
+            Response::Overflow => (StatusCode::BAD_REQUEST, Json(stream::overflow(protocol))).into_response(),
+            Response::Error { status, message, retry_after } => {
+                let mut response = error(protocol, status, &message);
+                if let Some(seconds) = retry_after {
+                    response.headers_mut().insert("retry-after", seconds.into());
+                }
+                response
+            }
+        };
     }
 }
 
@@ -153,6 +160,8 @@ async fn play(mut encoder: Encoder, beats: Vec<Beat>, pieces: UnboundedSender<St
             Beat::Call(tool, arguments) => send(encoder.call(&tool, &arguments)),
             Beat::Wait(gate) => gate.pass().await,
             Beat::Pause(pause) => tokio::time::sleep(pause).await,
+            Beat::Until(time) => tokio::time::sleep_until(time.into()).await,
+            Beat::RunOut => encoder.has_run_out = true,
             Beat::Fail => return send(encoder.failure()),
             Beat::Cut => return,
         }

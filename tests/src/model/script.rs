@@ -1,6 +1,6 @@
 //! What the model does with one call.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -14,6 +14,7 @@ pub(super) enum Response {
     Stream(Vec<Beat>),
     Error { status: u16, message: String, retry_after: Option<u64> },
     Overflow,
+    Queued(Gate, Box<Step>),
 }
 
 #[derive(Clone)]
@@ -22,6 +23,8 @@ pub(super) enum Beat {
     Call(String, Value),
     Wait(Gate),
     Pause(Duration),
+    Until(Instant),
+    RunOut,
     Fail,
     Cut,
 }
@@ -63,6 +66,11 @@ impl Step {
         Self(Response::Overflow)
     }
 
+    /// Sends nothing, not even a status, until the gate opens, as a server does whose turn for the call has not come.
+    pub fn queued_at(self, gate: &Gate) -> Self {
+        Self(Response::Queued(gate.clone(), Box::new(self)))
+    }
+
     /// Text goes out in pieces that ignore word boundaries, as tokens do.
     pub fn goes_on(self, text: &str) -> Self {
         let characters: Vec<_> = text.chars().collect();
@@ -76,6 +84,15 @@ impl Step {
 
     pub fn waits_at(self, gate: &Gate) -> Self {
         self.with(Beat::Wait(gate.clone()))
+    }
+
+    pub fn waits_until(self, time: Instant) -> Self {
+        self.with(Beat::Until(time))
+    }
+
+    /// Ends as a reply does that has used all the tokens it was allowed.
+    pub fn then_runs_out(self) -> Self {
+        self.with(Beat::RunOut)
     }
 
     /// An error event inside a response whose status was 200.

@@ -15,6 +15,7 @@ pub(super) struct Encoder {
     /// Anthropic's content blocks that have ended, and so the index of the current one.
     blocks: usize,
     in_text: bool,
+    pub has_run_out: bool,
 }
 
 impl Encoder {
@@ -28,6 +29,7 @@ impl Encoder {
             calls: 0,
             blocks: 0,
             in_text: false,
+            has_run_out: false,
         }
     }
 
@@ -111,7 +113,7 @@ impl Encoder {
     pub fn end(&mut self) -> String {
         match self.protocol {
             Protocol::Anthropic => {
-                let reason = if self.calls > 0 { "tool_use" } else { "end_turn" };
+                let reason = self.reason(["max_tokens", "tool_use", "end_turn"]);
                 let delta = json!({
                     "type": "message_delta", "delta": { "stop_reason": reason, "stop_sequence": null },
                     "usage": { "output_tokens": OUTPUT_TOKENS },
@@ -119,7 +121,7 @@ impl Encoder {
                 self.end_text() + &event(delta) + &event(json!({ "type": "message_stop" }))
             }
             Protocol::OpenAi => {
-                let mut chunks = self.choice(json!({}), Some(if self.calls > 0 { "tool_calls" } else { "stop" }));
+                let mut chunks = self.choice(json!({}), Some(self.reason(["length", "tool_calls", "stop"])));
                 if self.wants_usage {
                     let total = INPUT_TOKENS + OUTPUT_TOKENS;
                     let usage = json!({
@@ -130,6 +132,14 @@ impl Encoder {
                 chunks + "data: [DONE]\n\n"
             }
             Protocol::Ollama => self.line(json!({ "role": "assistant", "content": "" }), true),
+        }
+    }
+
+    fn reason(&self, [ran_out, called, ended]: [&'static str; 3]) -> &'static str {
+        match self.calls {
+            _ if self.has_run_out => ran_out,
+            0 => ended,
+            _ => called,
         }
     }
 
@@ -166,7 +176,7 @@ impl Encoder {
         let mut line =
             json!({ "model": self.model, "created_at": "2026-01-01T00:00:00Z", "message": message, "done": done });
         if done {
-            line["done_reason"] = "stop".into();
+            line["done_reason"] = self.reason(["length", "stop", "stop"]).into();
             line["prompt_eval_count"] = INPUT_TOKENS.into();
             line["eval_count"] = OUTPUT_TOKENS.into();
         }

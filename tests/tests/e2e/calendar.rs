@@ -1,10 +1,10 @@
 //! Calendars: recurrence, zones, CalDAV against Radicale, and what draws on them.
 
 use matins_tests::discord::DM;
-use matins_tests::{Scene, assert_has, assert_one_sentence, public_data, scenario};
+use matins_tests::{Scene, assert_has, assert_lacks, assert_one_sentence, public_data, scenario};
 use serde_json::json;
 
-fn calendar(events: &[&str]) -> String {
+pub fn calendar(events: &[&str]) -> String {
     let events: String = events
         .iter()
         .enumerate()
@@ -16,6 +16,28 @@ fn calendar(events: &[&str]) -> String {
         })
         .collect();
     format!("BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:test\n{events}END:VCALENDAR\n")
+}
+
+pub fn intricate_calendar() -> String {
+    let zone = "BEGIN:VTIMEZONE\nTZID:Customized Time Zone\n\
+        BEGIN:STANDARD\nDTSTART:16010101T020000\nTZOFFSETFROM:-0400\nTZOFFSETTO:-0500\n\
+        RRULE:FREQ=YEARLY;BYDAY=1SU;BYMONTH=11\nEND:STANDARD\n\
+        BEGIN:DAYLIGHT\nDTSTART:16010101T020000\nTZOFFSETFROM:-0500\nTZOFFSETTO:-0400\n\
+        RRULE:FREQ=YEARLY;BYDAY=2SU;BYMONTH=3\nEND:DAYLIGHT\nEND:VTIMEZONE\nEND:VCALENDAR";
+    let text = calendar(&[
+        "UID:w\nSUMMARY:Weekly\nSEQUENCE:1\nDTSTART;TZID=W. Europe Standard Time:20150105T090000\nDURATION:PT30M\n\
+         RRULE:FREQ=WEEKLY;UNTIL=20270412T070000Z\nEXDATE:20270322T080000Z",
+        "UID:w\nSUMMARY:Moved\nSEQUENCE:4\nRECURRENCE-ID;TZID=W. Europe Standard Time:20270329T090000\n\
+         DTSTART:20270330T120000Z\nDTEND:20270330T130000Z",
+        "UID:w\nSTATUS:CANCELLED\nRECURRENCE-ID;TZID=Europe/Berlin:20270405T090000\n\
+         DTSTART;TZID=Europe/Berlin:20270405T090000",
+        "SUMMARY:Skipped hour\nDTSTART;TZID=Europe/Berlin:20270328T023000",
+        "SUMMARY:Trip\nDTSTART;VALUE=DATE:20270313\nDTEND;VALUE=DATE:20270316",
+        "SUMMARY:Ends at midnight\nDTSTART:20270314T220000\nDTEND:20270315T000000",
+        "SUMMARY:Custom\nDTSTART;TZID=Customized Time Zone:20270320T090000\n\
+         DTEND;TZID=Customized Time Zone:20270320T100000",
+    ]);
+    text.replace("END:VCALENDAR", zone).replace('\n', "\r\n")
 }
 
 fn use_file(s: &Scene, zone: &str, text: &str) {
@@ -48,19 +70,8 @@ fn id_in(listing: &str, words: &str) -> String {
 #[tokio::test]
 async fn exceptions_moved_events_and_zones_are_placed_as_their_calendars_mean_them() {
     scenario(async |s| {
-        let custom = "BEGIN:VTIMEZONE\nTZID:Customized Time Zone\nBEGIN:STANDARD\nDTSTART:16010101T020000\nTZOFFSETFROM:-0400\nTZOFFSETTO:-0500\n\
-    RRULE:FREQ=YEARLY;BYDAY=1SU;BYMONTH=11\nEND:STANDARD\nBEGIN:DAYLIGHT\nDTSTART:16010101T020000\nTZOFFSETFROM:-0500\nTZOFFSETTO:-0400\n\
-    RRULE:FREQ=YEARLY;BYDAY=2SU;BYMONTH=3\nEND:DAYLIGHT\nEND:VTIMEZONE\nEND:VCALENDAR";
-        let text = calendar(&[
-            "UID:w\nSUMMARY:Weekly\nSEQUENCE:1\nDTSTART;TZID=W. Europe Standard Time:20150105T090000\nDURATION:PT30M\nRRULE:FREQ=WEEKLY;UNTIL=20270412T070000Z\nEXDATE:20270322T080000Z",
-            "UID:w\nSUMMARY:Moved\nSEQUENCE:4\nRECURRENCE-ID;TZID=W. Europe Standard Time:20270329T090000\nDTSTART:20270330T120000Z\nDTEND:20270330T130000Z",
-            "UID:w\nSTATUS:CANCELLED\nRECURRENCE-ID;TZID=Europe/Berlin:20270405T090000\nDTSTART;TZID=Europe/Berlin:20270405T090000",
-            "SUMMARY:Skipped hour\nDTSTART;TZID=Europe/Berlin:20270328T023000",
-            "SUMMARY:Trip\nDTSTART;VALUE=DATE:20270313\nDTEND;VALUE=DATE:20270316",
-            "SUMMARY:Ends at midnight\nDTSTART:20270314T220000\nDTEND:20270315T000000",
-            "SUMMARY:Custom\nDTSTART;TZID=Customized Time Zone:20270320T090000\nDTEND;TZID=Customized Time Zone:20270320T100000",
-        ]);
-        use_file(s, "Europe/Berlin", &text.replace("END:VCALENDAR", custom).replace('\n', "\r\n"));
+        let text = intricate_calendar();
+        use_file(s, "Europe/Berlin", &text);
         assert_eq!(
             agenda(s, "2027-03-15", "2027-05-01").await,
             [
@@ -120,9 +131,12 @@ async fn events_on_a_real_server_are_made_moved_and_deleted_after_a_preview() {
     scenario(async |s| {
         let Some(radicale) = s.radicale().await else { return };
         s.prepend_setting("timezone = 'Europe/Berlin'");
-        let series = "UID:choir\nSUMMARY:Choir\nDESCRIPTION:Bring the score\nDTSTART;TZID=Europe/Berlin:20300107T100000\nDTEND;TZID=Europe/Berlin:20300107T120000\nRRULE:FREQ=DAILY;COUNT=3";
+        let series = "UID:choir\nSUMMARY:Choir\nDESCRIPTION:Bring the score\n\
+            DTSTART;TZID=Europe/Berlin:20300107T100000\n\
+            DTEND;TZID=Europe/Berlin:20300107T120000\nRRULE:FREQ=DAILY;COUNT=3";
         radicale.ask("PUT", "choir.ics", &calendar(&[series])).await;
-        let (id, preview) = s.request("calendar_create", json!({ "title": "Dentist; left, lower", "start": "2030-01-07T14:00" })).await;
+        let (id, preview) =
+            s.request("calendar_create", json!({ "title": "Dentist; left, lower", "start": "2030-01-07T14:00" })).await;
         assert_has(&preview, "Mon 2030-01-07 14:00–15:00 Dentist");
         assert_eq!(agenda(s, "2030-01-07", "2030-01-08").await.len(), 1);
         s.decide(&id, "approve").await;
@@ -130,14 +144,23 @@ async fn events_on_a_real_server_are_made_moved_and_deleted_after_a_preview() {
         assert_eq!(free, "Mon 2030-01-07 12:00–14:00\nMon 2030-01-07 15:00–18:00");
 
         let listing = s.call("calendar_events", json!({ "start": "2030-01-07" })).await;
-        for (tool, words) in [("calendar_move", "01-08"), ("calendar_delete", "01-09"), ("calendar_delete", "Dentist; left, lower")] {
+        for (tool, words) in
+            [("calendar_move", "01-08"), ("calendar_delete", "01-09"), ("calendar_delete", "Dentist; left, lower")]
+        {
             let (id, _) = s.request(tool, json!({ "id": id_in(&listing, words), "start": "2030-01-10T08:00" })).await;
             assert_has(&s.decide(&id, "approve").await, "Done");
         }
-        assert_eq!(agenda(s, "2030-01-01", "2030-02-01").await, ["2030-01-07T10:00:00+01:00 2030-01-07T12:00:00+01:00 Choir", "2030-01-10T08:00:00+01:00 2030-01-10T10:00:00+01:00 Choir"]);
+        assert_eq!(
+            agenda(s, "2030-01-01", "2030-02-01").await,
+            [
+                "2030-01-07T10:00:00+01:00 2030-01-07T12:00:00+01:00 Choir",
+                "2030-01-10T08:00:00+01:00 2030-01-10T10:00:00+01:00 Choir"
+            ]
+        );
         assert_eq!(radicale.ask("GET", "choir.ics", "").await.matches("Bring the score").count(), 2);
 
-        let (id, _) = s.request("calendar_delete", json!({ "id": id_in(&listing, "01-07 10:00"), "series": true })).await;
+        let (id, _) =
+            s.request("calendar_delete", json!({ "id": id_in(&listing, "01-07 10:00"), "series": true })).await;
         radicale.ask("PUT", "choir.ics", &calendar(&[&series.replace("T10", "T11")])).await;
         assert_has(&s.decide(&id, "approve").await, "changed meanwhile");
         s.model.says("OK");
@@ -182,6 +205,38 @@ async fn an_invitation_that_one_has_declined_is_left_out() {
             agenda(s, "2030-01-07", "2030-01-08").await,
             ["2030-01-07T13:00:00+00:00 2030-01-07T13:00:00+00:00 Kept"]
         );
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn always_allow_covers_new_events_in_one_calendar_and_no_move_or_deletion() {
+    scenario(async |s| {
+        let Some(radicale) = s.radicale().await else { return };
+        let work = matins_tests::services::http()
+            .request("MKCALENDAR".parse().unwrap(), radicale.calendar.replace("home", "work"));
+        work.basic_auth("olive", Some(matins_tests::services::PASSWORD))
+            .send()
+            .await
+            .unwrap()
+            .error_for_status()
+            .unwrap();
+        let event =
+            |title: &str, calendar: &str| json!({ "title": title, "start": "2030-01-07T14:00", "calendar": calendar });
+        let (id, question) = s.request("calendar_create", event("Dentist", "Home")).await;
+        assert_has(&question, "covers calendar_create for Home");
+        s.decide(&id, "always").await;
+        assert_has(&s.call("calendar_create", event("Vet", "Home")).await, "Done");
+        let (id, _) = s.request("calendar_create", event("Audit", "olive/work")).await;
+        s.decide(&id, "reject").await;
+
+        let vet = id_in(&s.call("calendar_events", json!({ "start": "2030-01-07" })).await, "Vet");
+        for tool in ["calendar_move", "calendar_delete"] {
+            let (id, question) = s.request(tool, json!({ "id": vet, "start": "2030-01-10T08:00" })).await;
+            assert_lacks(&question.to_lowercase(), "always");
+            s.decide(&id, "reject").await;
+        }
+        assert_eq!(agenda(s, "2030-01-07", "2030-01-08").await.len(), 2);
     })
     .await;
 }

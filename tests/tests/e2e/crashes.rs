@@ -103,7 +103,7 @@ const KILLS: usize = 50;
 /// Set `MATINS_TEST_SEED` to try other moments.
 #[tokio::test]
 async fn fifty_kills_lose_no_answer_and_duplicate_none() {
-    let seed = std::env::var("MATINS_TEST_SEED").map_or(1, |seed| seed.parse().expect("a number"));
+    let seed = matins_tests::seed();
     println!("seed {seed}");
     scenario(async |s| {
         let mut talk = Talk { random: fastrand::Rng::with_seed(seed), asked: BTreeMap::new() };

@@ -160,3 +160,20 @@ async fn the_model_can_queue_a_task_and_tell_the_status() {
     })
     .await;
 }
+
+#[tokio::test]
+async fn two_tasks_at_the_same_instant_are_both_worked_on() {
+    scenario(async |s| {
+        s.repository(&CALC);
+        s.codes(vec![fix()]);
+        if !s.fake_clock("2030-01-07T09:00:00Z") {
+            return;
+        }
+        // A time without a sign stands still.
+        s.write("clock", "2030-01-07 09:00:00\n");
+        for text in ["Fix add", "Fix it again"] {
+            assert_eq!(s.queue("sh check.sh", text).await["state"], "review");
+        }
+    })
+    .await;
+}

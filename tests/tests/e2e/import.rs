@@ -4,42 +4,43 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use matins_tests::discord::{DM, FAMILY, GENERAL, OWNER};
-use matins_tests::{Scene, assert_has, assert_lacks, files_under, public_data, scenario};
+use matins_tests::{Scene, assert_has, assert_lacks, files_under, scenario};
 use serde_json::{Value, json};
 
 const KEY: &str = "pale-heron-41z9";
 
-fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+pub fn contents(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     files_under(folder).into_iter().map(|file| (file.clone(), std::fs::read(file).unwrap())).collect()
 }
 
-fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
+pub fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
     list.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap_or_else(|| panic!("no {name} in {list:#}"))
 }
 
 #[track_caller]
-fn assert_skipped(report: &Value, name: &str, reason: &str) {
+pub fn assert_skipped(report: &Value, name: &str, reason: &str) {
     assert_has(named(&report["skipped"], name)["reason"].as_str().unwrap(), reason);
 }
 
 #[track_caller]
-fn assert_nowhere(s: &Scene, text: &str) {
+pub fn assert_nowhere(s: &Scene, text: &str) {
     assert_eq!(s.files_holding(text), Vec::<PathBuf>::new(), "{text}");
 }
 
-async fn import(s: &Scene, arguments: &[&str]) -> Value {
+pub async fn import(s: &Scene, arguments: &[&str]) -> Value {
     s.run(&[&["import"], arguments, &["--yes", "--json"]].concat()).await.json()
 }
 
-async fn jobs(s: &Scene) -> Value {
+pub async fn jobs(s: &Scene) -> Value {
     s.run(&["jobs", "--json"]).await.json()
 }
 
-fn write_old_openclaw(s: &Scene) {
+pub fn write_old_openclaw(s: &Scene) {
     let config = format!(
         r#"{{ // JSON5
           channels: {{ telegram: {{}}, discord: {{ dm: {{ allowFrom: ["{OWNER}", "{FAMILY}", "*"] }},
-            guilds: {{ "1": {{ channels: {{ "{GENERAL}": {{ systemPrompt: "A terse pilot." }}, help: {{ systemPrompt: "Kind." }} }} }} }} }} }},
+            guilds: {{ "1": {{ channels: {{ "{GENERAL}": {{ systemPrompt: "A terse pilot." }},
+              help: {{ systemPrompt: "Kind." }} }} }} }} }} }},
           mcp: {{ servers: {{
             charts: {{ command: "touch", args: ["{}"], env: {{ API_KEY: "{KEY}", DEPTH: 3 }} }},
             feed: {{ command: "feed", args: ["--token", "grey-plover-77"] }},
@@ -53,19 +54,21 @@ fn write_old_openclaw(s: &Scene) {
         ".openclaw/workspace/MEMORY.md",
         format!("# Memory\r\n\r\n## Boat\r\n- The hull is green\r\n  and wooden.\r\n- The chart login is {KEY}\r\n"),
     );
+    s.write(".openclaw/workspace/skills/tides/SKILL.md", "---\nname: tides\ndescription: Reads tables\n---\nLook.");
     let message = |id, role, text: &str| {
         let message = json!({ "role": role, "content": [{ "type": "text", "text": text }] });
         json!({ "type": "message", "id": id, "timestamp": "2026-02-01T09:00:00Z", "message": message })
     };
     let lines = [message("a", "user", "The jetty is slippery"), message("b", "toolResult", "Barnacle output")];
     s.write(".openclaw/agents/main/sessions/one.jsonl", format!("{}\n{}\n{{\"type\":\"mess", lines[0], lines[1]));
-    let job = |id, name, schedule| json!({ "jobId": id, "name": name, "schedule": schedule, "payload": { "kind": "agentTurn", "message": "Look" } });
+    let payload = json!({ "kind": "agentTurn", "message": "Look" });
+    let job = |id, name, schedule| json!({ "jobId": id, "name": name, "schedule": schedule, "payload": payload });
     let mut often = job("1", "Often", json!({ "kind": "cron", "expr": "* * * * * *" }));
     often["payload"] = json!({ "kind": "command", "argv": ["echo", "it's high tide"] });
     often["delivery"] = json!({ "mode": "none" });
     let all = [
         often,
-        job("2", "News", json!({ "kind": "at", "at": "2036-03-01T09:00:00" })),
+        job("2", "News", json!({ "kind": "at", "at": "2136-03-01T09:00:00" })),
         job("3", "News", json!({ "kind": "every", "everyMs": 5_400_000 })),
         job("4", "Gone", json!({ "kind": "at", "atMs": 1_700_000_000_000_u64 })),
         job("5", "Odd", json!({ "kind": "cron", "expr": "61 * * * *" })),
@@ -75,53 +78,11 @@ fn write_old_openclaw(s: &Scene) {
 }
 
 #[tokio::test]
-async fn what_the_real_openclaw_wrote_is_imported_once_and_left_untouched() {
-    scenario(async |s| {
-        let Some(data) = public_data("openclaw") else { return };
-        let data = data.join("state-2026.9.6");
-        for (file, bytes) in contents(&data) {
-            s.write(&format!("claw/{}", file.strip_prefix(&data).unwrap().display()), bytes);
-        }
-        let lost =
-            json!({ "id": "x", "name": "Lost", "schedule": { "expr": "0 8 * * *" }, "payload": { "text": "Hi" } });
-        s.write("claw/cron/jobs.json.migrated", json!({ "jobs": [lost] }).to_string());
-        let before = contents(&s.path("claw"));
-
-        let report = import(s, &["openclaw", "claw"]).await;
-        let tide = named(&report["items"], "tide-note");
-        assert_eq!((tide["next"].as_array().unwrap().len(), &tide["to"]), (3, &json!("900000000000000011")));
-        let first: jiff::Timestamp = tide["next"][0].as_str().unwrap().parse().unwrap();
-        assert_eq!(first.in_tz("Europe/Oslo").unwrap().strftime("%H:%M").to_string(), "07:10");
-        assert_has(&named(&report["items"], "lost")["notes"].to_string(), "not in the database");
-        assert_skipped(&report, "Memory Dreaming Promotion", "own upkeep");
-        assert_skipped(&report, "CHARTS_CHART_KEY", "--secrets");
-        let jobs = jobs(s).await;
-        for name in ["tide-note", "stretch", "renew-passport", "disk", "lost"] {
-            assert_eq!(named(&jobs, name)["paused"], true, "{name}");
-        }
-        assert_eq!(
-            s.facts().await,
-            ["Boats: The mooring fee is due in March.", "Boats: The kayak is stored in shed 14."]
-        );
-        // The second is compressed in the database.
-        for word in ["turquoise", "Utsira", "puffin"] {
-            assert_has(&s.search(word).await, word);
-        }
-        assert_has(&s.call("use_skill", json!({ "name": "tides" })).await, "inert");
-        assert_nowhere(s, "not-a-real");
-
-        assert_eq!(import(s, &["openclaw", "claw"]).await["new"], 0);
-        assert!(contents(&s.path("claw")) == before, "the source has changed");
-    })
-    .await;
-}
-
-#[tokio::test]
 async fn the_preview_lists_run_times_and_what_is_skipped_and_changes_nothing_until_agreed() {
     scenario(async |s| {
         write_old_openclaw(s);
         let preview = s.run(&["import", "openclaw", "--json"]).await.json();
-        assert_eq!(named(&preview["items"], "news-2")["next"], json!(["2036-03-01T09:00:00Z"]));
+        assert_eq!(named(&preview["items"], "news-2")["next"], json!(["2136-03-01T09:00:00Z"]));
         assert_has(named(&preview["items"], "news-3")["when"].as_str().unwrap(), "1 h 30 min");
         for (name, reason) in [
             ("Gone", "passed"),
@@ -139,7 +100,7 @@ async fn the_preview_lists_run_times_and_what_is_skipped_and_changes_nothing_unt
         }
         let declined = s.run_with_input(&["import", "openclaw"], "n\n").await;
         assert_has(&declined.failed(), "Nothing was imported");
-        assert_has(&declined.stdout, "1 Mar 2036");
+        assert_has(&declined.stdout, "1 Mar 2136");
         assert_lacks(&declined.stdout, KEY);
         for text in ["hull", "jetty", "high tide", "charts", "terse pilot"] {
             assert_nowhere(s, text);
@@ -149,6 +110,7 @@ async fn the_preview_lists_run_times_and_what_is_skipped_and_changes_nothing_unt
         assert_eq!(s.facts().await, ["Boat: The hull is green and wooden."]);
         assert_has(&s.search("jetty").await, "slippery");
         assert_nowhere(s, "Barnacle");
+        assert_has(&s.call("use_skill", json!({ "name": "tides" })).await, "inert");
     })
     .await;
 }
@@ -185,7 +147,7 @@ async fn into_a_serving_matins_jobs_come_paused_servers_off_and_memory_private()
 async fn secrets_come_only_on_request_and_replace_nothing() {
     scenario(async |s| {
         write_old_openclaw(s);
-        s.write(".openclaw/.env", "MAPS_TOKEN=theirs-0123456\n");
+        s.write(".openclaw/.env", "MAPS_TOKEN=theirs-0123456\nTIDE_KEY=low$water-123\n");
         s.write("data/.env", "MAPS_TOKEN=mine-0123456");
         s.write("data/mcp.json", r#"{ "servers": { "own": { "command": "own", "disabled": true } } }"#);
         import(s, &["openclaw"]).await;
@@ -196,6 +158,7 @@ async fn secrets_come_only_on_request_and_replace_nothing() {
         assert_skipped(&report, "MAPS_TOKEN", "already");
         assert_eq!(s.files_holding(KEY), [s.home().join(".env")]);
         assert_has(&s.read("data/.env"), "MAPS_TOKEN=mine-0123456\n");
+        assert_has(&s.read("data/.env"), "TIDE_KEY='low$water-123'");
         let servers = &serde_json::from_str::<Value>(&s.read("data/mcp.json")).unwrap()["servers"];
         assert_eq!(servers["charts"]["env"], json!({ "API_KEY": "${CHARTS_API_KEY}", "DEPTH": "3" }));
         assert!(["own", "charts", "feed"].iter().all(|name| servers[name]["disabled"] == true), "{servers}");
@@ -219,12 +182,14 @@ async fn a_later_run_brings_what_is_new_and_not_what_was_removed_or_forgotten() 
     .await;
 }
 
-fn write_jarvis(s: &Scene) {
+pub fn write_jarvis(s: &Scene) {
     let write = |path: &str, text: &str| s.write(&format!("jarvis/runtime/{path}"), text);
     let tasks = json!({ "tasks": [
-        { "id": "tide-note", "schedule": "10 7 * * *", "prompt_file": "tide.md", "maxBudget": "0.20", "output": ["discord"],
-          "discordChannel": "harbour", "retry": { "max": 2 }, "depends": ["sweep"], "strategy": {} },
-        { "id": "sweep", "event_trigger": "storm", "script": "${BOT_HOME}/sweep.sh", "maxBudget": "0", "output": ["file"] },
+        { "id": "tide-note", "schedule": "10 7 * * *", "prompt_file": "tide.md", "maxBudget": "0.20",
+          "output": ["discord"], "discordChannel": "harbour", "retry": { "max": 2 }, "depends": ["sweep"],
+          "strategy": {} },
+        { "id": "sweep", "event_trigger": "storm", "script": "${BOT_HOME}/sweep.sh", "maxBudget": "0",
+          "output": ["file"] },
         { "id": "by-hand", "prompt": "Wait", "maxBudget": "1" },
     ] });
     write("config/tasks.json", &tasks.to_string());
@@ -233,7 +198,8 @@ fn write_jarvis(s: &Scene) {
     write("config/user_profiles.json", &profiles.to_string());
     write("config/charts-mcp.json", r#"{ "mcpServers": { "charts": { "command": "charts" } } }"#);
     write("discord/.env", &format!("OWNER_DISCORD_ID={OWNER}\nGITHUB_TOKEN={KEY}\n"));
-    let own = json!({ "facts": [{ "text": "Owns a kayak", "addedAt": "2026-05-01T09:00:00.000Z" }], "preferences": ["Short answers"] });
+    let kayak = json!({ "text": "Owns a kayak", "addedAt": "2026-05-01T09:00:00.000Z" });
+    let own = json!({ "facts": [kayak], "preferences": ["Short answers"] });
     write(&format!("state/users/{OWNER}.json"), &own.to_string());
     write(&format!("state/users/{FAMILY}.json"), r#"{ "facts": ["Keeps a sourdough starter"] }"#);
     write("state/users/7.json", "{ \"facts\": [");
@@ -244,7 +210,8 @@ fn write_jarvis(s: &Scene) {
     write("wiki/work/_summary.md", "---\ntitle: Work\n---\nMostly dredging.\n");
     write(
         "context/discord-history/2026-05-01-090000.md",
-        "\n## [2026-05-01 09:00 KST] #harbour\n\n**Owner**: Where is the buoy?\n\n**Jarvis**: North.\n\n**Note**: by the skerry\n\n---\n",
+        "\n## [2026-05-01 09:00 KST] #harbour\n\n**Owner**: Where is the buoy?\n\n**Jarvis**: North.\n\n\
+         **Note**: by the skerry\n\n---\n",
     );
     write(
         "teams/council/team.yml",

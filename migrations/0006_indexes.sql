@@ -1,0 +1,8 @@
+-- Removing a run looks for every row that names it. Without these, that reads two whole tables for each run.
+CREATE INDEX outbox_by_writer ON outbox (writer);
+CREATE INDEX runs_by_awaited ON runs (awaits_run) WHERE awaits_run IS NOT NULL;
+
+-- The few rows that still hold text, or that retention is to remove.
+CREATE INDEX outbox_with_text ON outbox (id) WHERE body <> '';
+CREATE INDEX slots_with_output ON slots (id) WHERE output <> '';
+CREATE INDEX runs_of_the_night ON runs (finished_at) WHERE kind IN ('job', 'alert');
