@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 use jiff::Timestamp;
 use matins_config::{say, span_text};
-use matins_store::{AlertState, Millis, Person, PersonId, Run};
+use matins_store::{Millis, Person, PersonId, Run};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Action, JOB, Ops, Sheet};
+use crate::{Action, JOB, Ops, Sheet, dotted};
 
 const INCIDENTS_SHOWN: usize = 8;
 
@@ -41,7 +41,7 @@ impl Dashboard {
             Some(say!("dashboard-watches", watches = self.watches, incidents = self.incidents.len())),
         ];
         let rest = [
-            (self.dead_letters > 0).then(|| crate::doctor::dead_letters(self.dead_letters)),
+            (self.dead_letters > 0).then(|| say!("alerts-dead", count = self.dead_letters)),
             Some(
                 self.last_backup
                     .map_or_else(|| say!("dashboard-no-backup"), |time| say!("dashboard-backup", age = from_now(time))),
@@ -84,13 +84,7 @@ impl Ops {
                 .filter(|it| it.person == owner.id)
                 .map(|it| it.headline)
                 .collect(),
-            dead_letters: self
-                .store
-                .unsent_alerts()
-                .await?
-                .iter()
-                .filter(|alert| alert.state == AlertState::Dead)
-                .count(),
+            dead_letters: self.store.count_unsent_alerts().await?.1,
             last_backup: self
                 .backups()
                 .iter()
@@ -115,9 +109,9 @@ impl Ops {
             };
             let (state, age) =
                 (if run.state == "running" { "running" } else { "waiting" }, Millis::now().since(run.created_at));
-            let line = [Some(run.kind.clone()), name.clone(), Some(state.to_owned()), Some(span_text(age))];
-            sheet.say(line.into_iter().flatten().collect::<Vec<_>>().join(" · "));
-            data.push(json!({ "run": run.id, "kind": run.kind, "name": name, "state": state, "since": run.created_at.timestamp() }));
+            sheet.say(dotted([Some(run.kind.clone()), name.clone(), Some(state.to_owned()), Some(span_text(age))]));
+            let since = run.created_at.timestamp();
+            data.push(json!({ "run": run.id, "kind": run.kind, "name": name, "state": state, "since": since }));
         }
         Ok(Sheet { data: data.into(), ..sheet }.or(say!("lounge-empty")))
     }

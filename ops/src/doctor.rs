@@ -10,7 +10,7 @@ use matins_config::{Config, say};
 use matins_host::Sandbox;
 use matins_outbox::Chart;
 use matins_rag::{Asker, Search};
-use matins_store::{AlertState, Audience, ChunkId, Inspection, Millis, PassageKind, PersonId, Tampering};
+use matins_store::{Audience, ChunkId, Inspection, Millis, PassageKind, PersonId, Tampering};
 use serde::Serialize;
 use serde_json::json;
 use tokio::task::spawn_blocking;
@@ -139,9 +139,10 @@ impl Ops {
         }
         let (record, attempt) =
             (self.store.begin_repair(&format!("matins {}", found.name), "", &found.detail).await?, repair.await);
-        let after = attempt
-            .map_or_else(|error| Some(Check::of(found.name, Err(error.context(found.detail.clone())))), |()| None);
-        let after = if let Some(failed) = after { failed } else { check().await };
+        let after = match attempt {
+            Ok(()) => check().await,
+            Err(error) => Check::of(found.name, Err(error.context(found.detail.clone()))),
+        };
         self.store.end_repair(record, after.verdict == Verdict::Ok, false).await?;
         Ok(if after.verdict == Verdict::Ok { Check { verdict: Verdict::Fixed, ..found } } else { after })
     }
@@ -243,15 +244,11 @@ impl Ops {
     }
 
     async fn check_alerts(&self) -> Result<Check> {
-        let dead = self.store.unsent_alerts().await?.iter().filter(|alert| alert.state == AlertState::Dead).count();
+        let (_, dead) = self.store.count_unsent_alerts().await?;
         Ok(match (self.has_routes(), dead) {
             (false, _) => Check::note("alerts", say!("alert-no-route")),
             (true, 0) => Check::of("alerts", Ok(say!("check-alerts"))),
-            (true, _) => Check::note("alerts", dead_letters(dead)),
+            (true, _) => Check::note("alerts", say!("alerts-dead", count = dead)),
         })
     }
-}
-
-pub(crate) fn dead_letters(count: usize) -> String {
-    say!("alerts-dead", count = count)
 }

@@ -15,7 +15,17 @@ const RELAPSE: Duration = Duration::from_secs(30 * 60);
 /// For which something that has relapsed must stay well.
 const STEADY: Duration = Duration::from_secs(10 * 60);
 
+/// Of one that is open.
+pub(crate) fn incident_line(incident: &Incident) -> String {
+    say!("incident-open", headline = incident.headline, length = span_text(Millis::now().since(incident.opened_at)))
+}
+
 impl Ops {
+    /// Its incident, unless it has been seen well since.
+    pub(crate) async fn failing(&self, subject: &str) -> Result<Option<Incident>> {
+        Ok(self.store.latest_incident(subject).await?.filter(|it| it.well_since.is_none()))
+    }
+
     /// Sends the alert if this is news. True if the subject was well until now.
     pub async fn raise(&self, subject: &str, mut alert: Alert) -> Result<bool> {
         let (_alone, now, is_critical) =
@@ -51,7 +61,7 @@ impl Ops {
     /// True if the subject was failing until now. Unless it ends `quietly`, its person hears of it.
     pub async fn resolve(&self, subject: &str, quietly: bool) -> Result<bool> {
         let _alone = self.incidents.lock().await;
-        let Some(incident) = self.store.latest_incident(subject).await?.filter(|it| it.well_since.is_none()) else {
+        let Some(incident) = self.failing(subject).await? else {
             return Ok(false);
         };
         let incident = Incident { well_since: Some(Millis::now()), ..incident };

@@ -4,8 +4,10 @@ mod alerts;
 mod audit;
 mod backup;
 mod dashboard;
+mod diagnosis;
 mod doctor;
 mod folder;
+mod holdings;
 mod incidents;
 mod installation;
 mod jobs;
@@ -23,7 +25,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
-use matins_config::{Config, Live};
+use matins_config::text::unique_key;
+use matins_config::{Config, DAY, HOUR, Live};
 use matins_models::Models;
 use matins_outbox::{Outbox, Push};
 use matins_rag::Memory;
@@ -35,17 +38,16 @@ use tokio::sync::Mutex;
 pub use alerts::{Alert, AlertRunner};
 pub use backup::{Key, Restored, Retraction, Snapshot, finish_restoring, open_store, restore};
 pub use dashboard::Dashboard;
+pub use diagnosis::{DIAGNOSIS, Proposal};
 pub use doctor::{Check, Examiner, Verdict};
+pub use holdings::Holdings;
 pub use installation::Installation;
 pub use jobs::{Action, Ending, JOB, Job, JobDraft, Shift, Task};
 pub use order::{Order, Sheet};
-pub use retention::Holdings;
-pub use rules::{DIAGNOSIS, Proposal, Subject};
+pub use rules::Subject;
 
 /// Timers stand still during suspend and ignore a change of the clock, so it is read at least this often.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
-const HOUR: Duration = Duration::from_secs(60 * 60);
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// What the crates below have built.
 pub struct Parts {
@@ -106,12 +108,12 @@ impl Ops {
         self.engine.open_lanes(alerts::KIND);
         self.engine.open_lanes(JOB);
         tokio::select! {
-                    never = self.keep_time() => never,
-                    never = self.repeat("the jobs", BETWEEN_LOOKS, || self.reload_jobs()) => never,
-                    never = self.repeat("incidents", 30 * BETWEEN_LOOKS, || self.close_steady_incidents()) => never,
-                    never = self.keep_watching() => never,
-        never = self.watch_mail() => never,
-                }
+            never = self.keep_time() => never,
+            never = self.repeat("the jobs", BETWEEN_LOOKS, || self.reload_jobs()) => never,
+            never = self.repeat("incidents", 30 * BETWEEN_LOOKS, || self.close_steady_incidents()) => never,
+            never = self.keep_watching() => never,
+            never = self.watch_mail() => never,
+        }
     }
 
     async fn repeat<F: Future<Output = Result<()>>>(
@@ -150,8 +152,9 @@ impl Ops {
     }
 }
 
-fn unique_key() -> String {
-    format!("{:032x}", fastrand::u128(..))
+/// Those that there are, on one line.
+fn dotted(parts: impl IntoIterator<Item = Option<String>>) -> String {
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 fn bytes_text(bytes: u64) -> String {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::{JobDraft, Ops};
 
 /// Buttons carry these as JSON, so one that is renamed stops working on messages that are already out.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Order {
     Jobs,
@@ -114,7 +114,7 @@ impl Sheet {
     }
 
     pub fn offer(&mut self, label: String, order: Order) {
-        if self.orders.iter().all(|(_, known)| json!(known) != json!(order)) {
+        if self.orders.iter().all(|(_, known)| *known != order) {
             self.orders.push((label, order));
         }
     }

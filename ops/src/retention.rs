@@ -1,38 +1,15 @@
-//! Letting go: of old output and logs every night, and of what a person wants forgotten.
-
-use std::sync::Arc;
+//! Letting go of old output, records and logs.
 
 use anyhow::Result;
-use matins_config::say;
+use matins_config::{DAY, say};
 use matins_scheduler::Timing;
-use matins_store::{Millis, Person, Provenance, RunId};
-use serde::{Deserialize, Serialize};
+use matins_store::Millis;
 
-use crate::{Action, Alert, DAY, Job, Ops, Sheet};
+use crate::{Action, Ops, Sheet};
 
 const OUTPUT_DAYS: u32 = 30;
 const RECORD_DAYS: u32 = 90;
 const LOG_BYTES: u64 = 1 << 20;
-
-/// The records that hold something.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Holdings {
-    pub slots: Vec<i64>,
-    pub reminders: Vec<i64>,
-    pub alerts: Vec<RunId>,
-    pub entries: Vec<i64>,
-    /// These are the person's to edit.
-    #[serde(skip)]
-    pub files: Vec<String>,
-    #[serde(skip)]
-    pub since: Option<Millis>,
-}
-
-impl Holdings {
-    pub fn count(&self) -> usize {
-        self.slots.len() + self.reminders.len() + self.alerts.len() + self.entries.len()
-    }
-}
 
 impl Ops {
     pub async fn retire(&self) -> Result<Sheet> {
@@ -41,8 +18,9 @@ impl Ops {
             self.store.retire_records(now.minus(OUTPUT_DAYS * DAY), now.minus(RECORD_DAYS * DAY)).await?;
         for job in self.roster.jobs.get().values() {
             let is_spent = matches!(job.entry.timing, Some(Timing::At(time)) if now.since(time) > OUTPUT_DAYS * DAY);
-            if let (Action::Remind(reminder), true) =
-                (&job.action, is_spent && self.store.count_open_slots(job.name()).await? == 0)
+            if let Action::Remind(reminder) = &job.action
+                && is_spent
+                && self.store.count_open_slots(job.name()).await? == 0
             {
                 self.store.remove_reminder(reminder.id).await?;
                 rows += 1;
@@ -62,66 +40,5 @@ impl Ops {
             cut += 1;
         }
         Ok(Sheet::saying(say!("retention-done", outputs = outputs, rows = rows, logs = cut)))
-    }
-
-    /// `holds` is given each text with its provenance.
-    pub async fn holdings(
-        &self,
-        person: &Person,
-        holds: &(dyn Fn(&str, &Provenance) -> bool + Sync),
-    ) -> Result<Holdings> {
-        self.reload_jobs().await?;
-        let (mut found, mut times, alone) = (Holdings::default(), Vec::new(), person.alone());
-        for slot in self.store.slots_with_output().await?.into_iter().filter(|it| holds(&it.output, &it.provenance)) {
-            found.slots.push(slot.id);
-            times.push(slot.due);
-        }
-        for reminder in self
-            .store
-            .reminders()
-            .await?
-            .into_iter()
-            .filter(|it| it.person == person.id && holds(&it.text, &it.provenance))
-        {
-            found.reminders.push(reminder.id);
-            times.push(reminder.created_at);
-        }
-        for stored in self.store.unsent_alerts().await? {
-            let alert: Alert = serde_json::from_str(&stored.body)?;
-            if holds(&format!("{}\n{}", alert.headline, alert.text()), &stored.provenance) {
-                found.alerts.push(stored.run);
-                times.push(stored.created_at);
-            }
-        }
-        for entry in self.store.all_entries().await? {
-            // Its own person may have it removed wherever it was said.
-            let provenance = Provenance {
-                audience: if entry.person == person.id { alone.clone() } else { entry.provenance.audience },
-                ..entry.provenance
-            };
-            if holds(&format!("{}\n{}", entry.text, entry.detail.to_string().replace("\\n", " ")), &provenance) {
-                found.entries.push(entry.id);
-                times.push(entry.created_at);
-            }
-        }
-        let is_holder = |job: &Arc<Job>| {
-            matches!(job.action, Action::Command(_) | Action::Prompt(_) | Action::Team(..))
-                && holds(&job.what().1, &Provenance::household(alone.clone()))
-        };
-        found.files =
-            self.jobs_of(person).into_iter().filter(is_holder).map(|job| format!("jobs/{}.toml", job.name())).collect();
-        Ok(Holdings { since: times.into_iter().min(), ..found })
-    }
-
-    pub async fn erase(&self, holdings: &Holdings) -> Result<()> {
-        self.store.remove_entries(&holdings.entries).await?;
-        self.store.erase_outputs(&holdings.slots).await?;
-        for id in &holdings.reminders {
-            self.store.remove_reminder(*id).await?;
-        }
-        for run in &holdings.alerts {
-            self.drop_alert(*run).await?;
-        }
-        self.rebuild_jobs().await
     }
 }

@@ -56,6 +56,16 @@ impl Store {
         Ok(())
     }
 
+    /// The waiting, and the dead.
+    pub async fn count_unsent_alerts(&self) -> Result<(usize, usize)> {
+        let query = sqlx::query_as(
+            "SELECT count(*) FILTER (WHERE state = 'waiting'), count(*) FILTER (WHERE state = 'dead')
+             FROM alerts WHERE state IN ('waiting', 'dead')",
+        );
+        let (waiting, dead): (u32, u32) = query.fetch_one(&self.readers).await?;
+        Ok((waiting as usize, dead as usize))
+    }
+
     /// The waiting and the dead, oldest first.
     pub async fn unsent_alerts(&self) -> Result<Vec<StoredAlert>> {
         let query = sqlx::query_as("SELECT * FROM alerts WHERE state IN ('waiting', 'dead') ORDER BY run");

@@ -71,7 +71,8 @@ impl Store {
     /// `None` if there is one with that key.
     pub async fn add_entry(&self, it: &Entry) -> Result<Option<i64>> {
         let query = sqlx::query_scalar(
-            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
+            "INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?, ?)
+             ON CONFLICT DO NOTHING RETURNING id",
         );
         let query =
             query.bind(it.kind).bind(&it.key).bind(it.person).bind(&it.text).bind(Json(&it.detail)).bind(it.due);
@@ -120,7 +121,8 @@ impl Store {
     /// A proposal becomes a task in this way, and keeps its number.
     pub async fn save_task(&self, id: i64, detail: &Value, outcome: Option<&str>) -> Result<()> {
         let query = sqlx::query(
-            "UPDATE entries SET kind = 'task', detail = ?1, outcome = ?2, closed_at = iif(?2 IS NULL, NULL, ?3) WHERE id = ?4",
+            "UPDATE entries SET kind = 'task', detail = ?1, outcome = ?2, closed_at = iif(?2 IS NULL, NULL, ?3)
+             WHERE id = ?4",
         );
         query.bind(Json(detail)).bind(outcome).bind(Millis::now()).bind(id).execute(&self.writer).await?;
         Ok(())

@@ -222,9 +222,10 @@ impl Store {
     /// The person's facts that begin or end at a time still to come, each with that time and whether it is an end.
     pub async fn coming_dates(&self, person: PersonId, now: Millis) -> Result<Vec<(String, Millis, bool)>> {
         let query = sqlx::query_as(
-            "SELECT text, iif(since > ?2, since, endings.until - 1), since <= ?2 FROM facts LEFT JOIN endings ON fact = id
+            "SELECT text, iif(since > ?2, since, endings.until - 1), since <= ?2
+             FROM facts LEFT JOIN endings ON fact = id
              WHERE person = ?1 AND state = 'kept' AND facts.until IS NULL AND (since > ?2 OR endings.until > ?2)",
-);
+        );
         Ok(query.bind(person).bind(now).fetch_all(&self.readers).await?)
     }
 }

@@ -89,8 +89,10 @@ impl Store {
 
     /// Oldest first.
     pub async fn repairs_since(&self, subject: Option<&str>, since: Millis) -> Result<Vec<Repair>> {
-        let query =
-            sqlx::query_as("SELECT * FROM repairs WHERE subject = coalesce(?, subject) AND time >= ? ORDER BY id");
+        let query = sqlx::query_as(match subject {
+            Some(_) => "SELECT * FROM repairs WHERE subject = ? AND time >= ? ORDER BY id",
+            None => "SELECT * FROM repairs WHERE ? IS NULL AND time >= ? ORDER BY id",
+        });
         Ok(query.bind(subject).bind(since).fetch_all(&self.readers).await?)
     }
 

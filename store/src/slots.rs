@@ -79,6 +79,19 @@ pub struct Tally {
     pub millis: i64,
 }
 
+/// The latest `?3` slots that meet the condition and ended as `?2` says, each with its cost and its delivery.
+macro_rules! history {
+    ($which:literal) => {
+        concat!(
+            "SELECT *, (SELECT sum(cost) FROM model_calls WHERE run = slots.run) AS cost,
+                (SELECT receipt FROM alerts WHERE slot = slots.id AND state = 'delivered') AS delivery
+             FROM slots WHERE ",
+            $which,
+            " AND state = coalesce(?2, state) ORDER BY due DESC, id DESC LIMIT ?3"
+        )
+    };
+}
+
 impl Store {
     pub async fn job_states(&self) -> Result<Vec<JobState>> {
         Ok(sqlx::query_as("SELECT * FROM jobs").fetch_all(&self.readers).await?)
@@ -186,25 +199,29 @@ impl Store {
 
     /// The latest first, of one job or of all. With a `state`, only those that ended so.
     pub async fn slot_history(&self, job: Option<&str>, state: Option<SlotState>, limit: u32) -> Result<Vec<Slot>> {
-        macro_rules! history {
-            ($which:literal) => {
-                concat!(
-                    "SELECT *, (SELECT sum(cost) FROM model_calls WHERE run = slots.run) AS cost,
-                        (SELECT receipt FROM alerts WHERE slot = slots.id AND state = 'delivered') AS delivery
-                     FROM slots WHERE ",
-                    $which,
-                    " AND state = coalesce(?2, state) ORDER BY due DESC, id DESC LIMIT ?3"
-                )
-            };
-        }
         let query = sqlx::query_as(if job.is_some() { history!("job = ?1") } else { history!("?1 IS NULL") });
         Ok(query.bind(job).bind(state).bind(limit).fetch_all(&self.readers).await?)
     }
 
-    /// Whether the job has a slot with that cause, at any time since `since`.
-    pub async fn has_slot(&self, job: &str, cause: &str, since: Millis) -> Result<bool> {
-        let query = sqlx::query_scalar("SELECT count(*) FROM slots WHERE job = ? AND cause = ? AND due >= ?");
-        Ok(query.bind(job).bind(cause).bind(since).fetch_one(&self.readers).await?)
+    /// The latest first, of these jobs together.
+    pub async fn joint_history(&self, jobs: &[&str], limit: u32) -> Result<Vec<Slot>> {
+        let query = sqlx::query_as(history!("job IN (SELECT value FROM json_each(?1))"));
+        Ok(query.bind(Json(jobs)).bind(None::<SlotState>).bind(limit).fetch_all(&self.readers).await?)
+    }
+
+    /// How the latest slot of each job stands. Nothing, for a job that has had none.
+    pub async fn latest_slot_states(&self) -> Result<HashMap<String, Option<SlotState>>> {
+        let query = sqlx::query_as(
+            "SELECT name, (SELECT state FROM slots WHERE job = name ORDER BY due DESC, id DESC LIMIT 1)
+             FROM jobs WHERE timing IS NOT NULL",
+        );
+        Ok(query.fetch_all(&self.readers).await?.into_iter().collect())
+    }
+
+    /// Whether that cause has set the job off.
+    pub async fn has_slot(&self, job: &str, cause: &str) -> Result<bool> {
+        let query = sqlx::query_scalar("SELECT count(*) FROM slots WHERE job = ? AND cause = ? AND cause <> ''");
+        Ok(query.bind(job).bind(cause).fetch_one(&self.readers).await?)
     }
 
     /// Of the slots that were due after `from`, up to `to`.

@@ -59,7 +59,7 @@ impl Runner for AlertRunner {
             }
             return Ok(Outcome::Done("settled"));
         };
-        let (alert, zone, now) = (serde_json::from_str::<Alert>(&stored.body)?, ops.zone(&person), Millis::now());
+        let (alert, zone, now) = (Alert::read(&stored)?, ops.zone(&person), Millis::now());
         let begun = match running.output(BEGUN)? {
             Some(begun) => begun,
             None => {

@@ -1,5 +1,6 @@
 //! Messages that nobody is waiting for in a conversation: alerts, reminders and the results of jobs.
 
+mod dead_letters;
 mod delivery;
 
 use std::time::Duration;
@@ -7,18 +8,16 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use matins_config::{Severity, say};
 use matins_outbox::{Block, Letter};
-use matins_scheduler::local_time;
-use matins_store::{AlertState, Audience, Erasure, Millis, NewRun, Person, PersonId, Provenance, RunId, StoredAlert};
+use matins_store::{AlertState, Audience, Erasure, Millis, NewRun, PersonId, Provenance, RunId, StoredAlert};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Ops, Order, Sheet};
+use crate::{Ops, Sheet};
 
 pub use delivery::AlertRunner;
 
 pub(crate) const KIND: &str = "alert";
 const LONGEST_BY_HAND: usize = 4000;
-const LISTED: usize = 20;
 /// For which someone who sends one by hand waits to hear what became of it.
 const PATIENCE: Duration = Duration::from_secs(25);
 
@@ -59,8 +58,16 @@ impl Alert {
         }
     }
 
+    pub(crate) fn read(stored: &StoredAlert) -> Result<Self> {
+        Ok(serde_json::from_str(&stored.body)?)
+    }
+
+    pub(crate) fn headline_and_text(&self) -> String {
+        format!("{}\n{}", self.headline, self.text())
+    }
+
     /// With no markup.
-    pub(crate) fn text(&self) -> String {
+    fn text(&self) -> String {
         let blocks = self.letter.question.iter().flat_map(|it| &it.blocks).map(Block::plain);
         let notes = self.letter.notes.iter().cloned();
         [self.letter.text.clone()]
@@ -136,75 +143,6 @@ impl Ops {
             data.push(json!({ "id": run, "state": alert.state, "receipt": alert.receipt }));
         }
         Ok(Sheet { data: data.into(), ..sheet })
-    }
-
-    /// The texts of the latest that no route took and that the person may read.
-    pub async fn undelivered(&self, person: &Person) -> Result<Vec<String>> {
-        let unsent = self.store.unsent_alerts().await?;
-        let theirs = unsent
-            .iter()
-            .rev()
-            .filter(|it| it.state == AlertState::Dead && it.provenance.audience.admits(&person.alone()));
-        let text = |it: &StoredAlert| {
-            serde_json::from_str::<Alert>(&it.body).map(|alert| format!("{}\n{}", alert.headline, alert.text()))
-        };
-        Ok(theirs.take(LISTED).map(text).collect::<Result<_, _>>()?)
-    }
-
-    pub(crate) async fn list_dead_letters(&self, owner: &Person) -> Result<Sheet> {
-        let (unsent, mut sheet, mut data) = (self.store.unsent_alerts().await?, Sheet::default(), Vec::new());
-        for (at, stored) in unsent.iter().enumerate() {
-            let alert: Alert = serde_json::from_str(&stored.body)?;
-            let text = stored
-                .provenance
-                .audience
-                .admits(&owner.alone())
-                .then(|| format!("{}\n{}", alert.headline, alert.text()));
-            if at + LISTED >= unsent.len() {
-                let time = local_time(stored.created_at, &self.zone(owner));
-                let cause = if stored.receipt.is_empty() { say!("alert-held") } else { stored.receipt.clone() };
-                sheet.say(format!("{} · {time} · {} · {cause}", stored.run, stored.source));
-                sheet.show(&text.iter().flat_map(|text| text.chars()).take(400).collect::<String>());
-            }
-            data.push(json!({
-                "id": stored.run, "time": stored.created_at.timestamp(), "source": stored.source, "state": stored.state,
-                "severity": alert.severity, "cause": stored.receipt, "text": text,
-            }));
-        }
-        if unsent.len() > LISTED {
-            sheet.say(say!("alerts-more", count = unsent.len()));
-        }
-        if unsent.iter().any(|alert| alert.state == AlertState::Dead) {
-            sheet.offer(say!("button-replay"), Order::Replay(None));
-            sheet.offer(say!("button-discard"), Order::Discard(None));
-        }
-        Ok(Sheet { data: data.into(), ..sheet }.or(say!("alerts-none")))
-    }
-
-    /// One, or all.
-    async fn dead_letters(&self, which: Option<RunId>) -> Result<Vec<StoredAlert>> {
-        let mut dead = self.store.unsent_alerts().await?;
-        dead.retain(|alert| alert.state == AlertState::Dead && which.is_none_or(|which| which == alert.run));
-        ensure!(!dead.is_empty(), say!("alerts-none-dead"));
-        Ok(dead)
-    }
-
-    pub(crate) async fn replay(&self, which: Option<RunId>) -> Result<Sheet> {
-        let mut runs = Vec::new();
-        for dead in self.dead_letters(which).await? {
-            let alert = Alert { is_wanted: true, ..serde_json::from_str(&dead.body)? };
-            runs.extend(self.alert(format!("replay {}", dead.run), &alert, dead.provenance, dead.slot).await?);
-            self.drop_alert(dead.run).await?;
-        }
-        self.follow_alerts(&runs).await
-    }
-
-    pub(crate) async fn discard(&self, which: Option<RunId>) -> Result<Sheet> {
-        let dead = self.dead_letters(which).await?;
-        for alert in &dead {
-            self.drop_alert(alert.run).await?;
-        }
-        Ok(Sheet::saying(say!("alerts-discarded", count = dead.len())))
     }
 
     pub(crate) async fn drop_alert(&self, run: RunId) -> Result<()> {

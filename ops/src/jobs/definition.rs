@@ -17,9 +17,9 @@ use crate::folder::Defined;
 use crate::rules::Rule;
 use crate::{JOB, Subject};
 
-const USUAL_LATENESS: Duration = Duration::from_secs(2 * 60 * 60);
+const USUAL_LATENESS: Duration = Duration::from_hours(2);
 const USUAL_TIMEOUT: Duration = Duration::from_secs(10 * 60);
-const TASK_TIMEOUT: Duration = Duration::from_secs(2 * 60 * 60);
+const TASK_TIMEOUT: Duration = Duration::from_hours(2);
 /// In US dollars, for one run.
 const USUAL_BUDGET: f64 = 0.5;
 const MOST_RETRIES: u32 = 10;
@@ -52,7 +52,7 @@ pub struct JobFile {
 }
 
 /// A job as someone asks for it. `when` is a cron expression or plain words.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct JobDraft {
     pub name: Option<String>,

@@ -1,6 +1,7 @@
 //! Listing, adding, running, pausing and removing jobs. Each person reaches their own, and nobody else's.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use matins_scheduler::{Timing, local_time};
 use matins_store::{Millis, NewRun, NewSlot, Person, PersonId, Slot, SlotState};
 use serde_json::{Value, json};
 
-use crate::{Action, Job, JobDraft, Ops, Order, Retraction, Sheet, Subject};
+use crate::{Action, Job, JobDraft, Ops, Order, Retraction, Sheet, Subject, dotted};
 
 const HISTORY_OUTPUT: usize = 300;
 const DESCRIBED: usize = 100;
@@ -36,7 +37,7 @@ fn slot_data(slot: &Slot) -> Value {
 }
 
 fn slot_line(slot: &Slot, zone: &TimeZone) -> String {
-    let parts = [
+    dotted([
         Some(local_time(slot.due, zone)),
         Some(slot.job.clone()),
         Some(state_name(slot.state)),
@@ -44,8 +45,7 @@ fn slot_line(slot: &Slot, zone: &TimeZone) -> String {
         slot.millis.map(|millis| span_text(Duration::from_millis(millis.unsigned_abs()))),
         slot.cost.map(matins_models::dollars),
         slot.delivery.clone(),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+    ])
 }
 
 impl Ops {
@@ -64,16 +64,19 @@ impl Ops {
         let (zone, mut jobs, mut sheet, mut data) =
             (self.zone(person), self.jobs_of(person), Sheet::default(), Vec::new());
         jobs.sort_by_key(|job| matches!(job.action, Action::Task(_)));
-        for job in jobs {
+        let (states, latest) = tokio::try_join!(self.store.job_states(), self.store.latest_slot_states())?;
+        let states: HashMap<_, _> = states.iter().map(|state| (state.name.as_str(), state)).collect();
+        let timetable = self.roster.timetable.lock().await;
+        let times: Vec<_> = jobs.iter().map(|job| timetable.next_of(job.name())).collect();
+        drop(timetable);
+        for (job, next) in jobs.iter().zip(times) {
             let (name, (kind, what)) = (job.name(), job.what());
-            let next = self.roster.timetable.lock().await.next_of(name);
             if next.is_none() && kind == "reminder" {
                 continue;
             }
-            let (state, mut history) =
-                tokio::try_join!(self.store.job_state(name), self.store.slot_history(Some(name), None, 1))?;
-            let (paused, last) = (job.entry.paused || state.paused, history.pop());
-            let rests_until = state.rests_until.filter(|until| *until > Millis::now());
+            let (state, last, when) = (states.get(name), latest.get(name).copied().flatten(), job.when(&zone));
+            let paused = job.entry.paused || state.is_some_and(|state| state.paused);
+            let rests_until = state.and_then(|state| state.rests_until).filter(|until| *until > Millis::now());
             let standing = match rests_until {
                 _ if paused => Some(say!("job-is-paused")),
                 Some(until) => Some(say!("job-is-resting", time = local_time(until, &zone))),
@@ -81,14 +84,8 @@ impl Ops {
                     .filter(|_| !matches!(job.entry.timing, Some(Timing::At(_))))
                     .map(|next| say!("job-next", time = local_time(next, &zone))),
             };
-            let ended = last.as_ref().map(|last| say!("job-last", state = state_name(last.state)));
-            sheet.say(
-                [Some(name.to_owned()), Some(job.when(&zone)), standing, ended]
-                    .into_iter()
-                    .flatten()
-                    .collect::<Vec<_>>()
-                    .join(" · "),
-            );
+            let ended = last.map(|last| say!("job-last", state = state_name(last)));
+            sheet.say(dotted([Some(name.to_owned()), Some(when.clone()), standing, ended]));
             sheet.blocks.extend(
                 (kind != "task").then(|| Block::Quote(clipped(&self.redacted(&what).replace('\n', " "), DESCRIBED))),
             );
@@ -96,8 +93,8 @@ impl Ops {
                 sheet.offer(say!("button-cancel-one", name = name), Order::RemoveJob(name.to_owned()));
             }
             data.push(json!({
-                "name": name, "kind": kind, "what": what, "when": job.when(&zone), "next": next.map(Millis::timestamp),
-                "paused": paused || rests_until.is_some(), "to": job.to, "last": last.map(|last| last.state), "problem": null,
+                "name": name, "kind": kind, "what": what, "when": when, "next": next.map(Millis::timestamp),
+                "paused": paused || rests_until.is_some(), "to": job.to, "last": last, "problem": null,
             }));
         }
         for (name, problem) in self.roster.problems.get().iter().filter(|_| person.id == PersonId::OWNER) {
@@ -161,7 +158,7 @@ impl Ops {
     pub(crate) async fn run_job(&self, person: &Person, name: &str) -> Result<Sheet> {
         let job = self.own_job(person, name)?;
         let is_busy = self.turn_of(&job.subject()).await.try_lock().is_err()
-            || self.serving && self.store.count_open_slots(name).await? > 0;
+            || self.serving && self.store.count_open_slots(job.name()).await? > 0;
         ensure!(!is_busy, say!("job-busy", name = name));
         let fate = Ok(NewRun { lane: None, ..job.entry.run.clone() });
         let slot =
@@ -192,7 +189,17 @@ impl Ops {
             self.job(&slot.job)
                 .map_or_else(|| slot.provenance.audience.admits(&person.alone()), |job| job.person == person.id)
         };
+        let is_full = slots.len() == limit as usize;
         slots.retain(is_theirs);
+        // Other people's have taken the places of some of their own.
+        if name.is_none() && is_full && slots.len() < limit as usize {
+            let jobs = self.jobs_of(person);
+            let names: Vec<_> = jobs.iter().map(|job| job.name()).collect();
+            slots.extend(self.store.joint_history(&names, limit).await?);
+            slots.sort_by_key(|slot| Reverse((slot.due, slot.id)));
+            slots.dedup_by_key(|slot| slot.id);
+            slots.truncate(limit as usize);
+        }
         if let Some(name) = name.filter(|_| slots.is_empty()) {
             self.own_job(person, name)?;
         }
@@ -225,18 +232,13 @@ impl Ops {
         } else {
             let kept = self.roster.files.lock().await.0.remove(name)?;
             let kept = kept.with_context(|| say!("job-shipped", name = name))?;
+            let subject = Subject::Job(name.to_owned()).to_string();
             // Another job of that name must not inherit them.
-            for grant in self
-                .store
-                .grants(person.id)
-                .await?
-                .into_iter()
-                .filter(|grant| grant.holder == Subject::Job(name.to_owned()).to_string())
-            {
+            for grant in self.store.grants(person.id).await?.into_iter().filter(|grant| grant.holder == subject) {
                 self.retract(Retraction::Grant(grant.id)).await?;
                 self.store.remove_grant(grant.id).await?;
             }
-            self.store.remove_rules(&Subject::Job(name.to_owned()).to_string()).await?;
+            self.store.remove_rules(&subject).await?;
             self.store.pause_job(name, false).await?;
             self.retract(Retraction::Job(name.to_owned())).await?;
             say!("removed-file", name = name, path = kept.display())

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
+use matins_config::text::tail;
 use matins_config::{Severity, say, span_text};
 use matins_host::Ending as Exit;
 use matins_outbox::Letter;
@@ -17,7 +18,7 @@ use crate::{Action, Alert, Job, Ops, Order, Sheet, Task};
 const REST_AFTER: u32 = 5;
 /// A job rests for this many of its own intervals, and twice as long after each further failure.
 const RESTED_SLOTS: u32 = 10;
-const LONGEST_REST: Duration = Duration::from_secs(12 * 60 * 60);
+const LONGEST_REST: Duration = Duration::from_hours(12);
 const CHECK_TIME: Duration = Duration::from_secs(60);
 const SHOWN_ON_FAILURE: usize = 1200;
 const FAILURE: &str = "failure";
@@ -183,15 +184,7 @@ impl Shift<'_> {
         store.end_slot(&slot).await?;
         match state {
             SlotState::Ran => drop(tokio::try_join!(store.rest_job(job.name(), None), self.resolve())?),
-            // A check that had failed works again.
-            SlotState::Skipped if slot.note == say!("slot-unneeded") => {
-                let failed = store.slot_history(Some(job.name()), Some(SlotState::Failed), 1).await?.pop();
-                if failed.is_some_and(|it| it.note.starts_with(&say!("slot-check-failed", cause = "")))
-                    && self.resolve().await?
-                {
-                    store.clear_failures(job.name()).await?;
-                }
-            }
+            SlotState::Skipped if slot.note == say!("slot-unneeded") => self.note_working_check().await?,
             SlotState::Failed | SlotState::Interrupted if !self.running.is_stopped() => self.report(&slot).await?,
             _ => {}
         }
@@ -206,6 +199,21 @@ impl Shift<'_> {
 
     async fn resolve(&self) -> Result<bool> {
         self.ops.resolve(&self.job.subject().to_string(), false).await
+    }
+
+    /// Ends the job's incident, if it was its check that failed.
+    async fn note_working_check(&self) -> Result<()> {
+        let (store, name) = (&self.ops.store, self.job.name());
+        // Asked first, since looking for a failure where there is none reads the whole history.
+        if self.ops.failing(&self.job.subject().to_string()).await?.is_none() {
+            return Ok(());
+        }
+        let failed = store.slot_history(Some(name), Some(SlotState::Failed), 1).await?.pop();
+        let was_check = failed.is_some_and(|it| it.note.starts_with(&say!("slot-check-failed", cause = "")));
+        if was_check && self.resolve().await? {
+            store.clear_failures(name).await?;
+        }
+        Ok(())
     }
 
     /// Applies a rule that knows the failure, once. Gives the wait before the next try, if there is to be one.
@@ -263,7 +271,7 @@ impl Shift<'_> {
             return Ok(());
         }
         let mut sheet = Sheet::saying(say!("job-failed-why", cause = slot.note.trim_end_matches('.')));
-        sheet.show(&slot.output[slot.output.ceil_char_boundary(slot.output.len().saturating_sub(SHOWN_ON_FAILURE))..]);
+        sheet.show(tail(&slot.output, SHOWN_ON_FAILURE));
         sheet.offer(say!("button-run", name = name), Order::RunJob(name.to_owned()));
         if matches!(job.action, Action::Command(_)) {
             sheet.offer(say!("button-diagnose"), Order::Diagnose(name.to_owned()));

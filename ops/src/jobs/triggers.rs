@@ -41,7 +41,7 @@ impl Ops {
         let (mut names, cause, _one_at_a_time) =
             (Vec::new(), format!("event {event} {key}"), self.emitting.lock().await);
         for job in self.listeners(person, event) {
-            if !self.store.has_slot(job.name(), &cause, Millis::default()).await? {
+            if !self.store.has_slot(job.name(), &cause).await? {
                 self.set_off(&job, cause.clone(), json!({ "event": text }), None).await?;
                 names.push(job.name().to_owned());
             }
@@ -66,7 +66,7 @@ impl Ops {
             jobs.values().filter(|job| job.after.contains(&slot.job) && !problems.contains_key(job.name()))
         {
             let cause = format!("after {} {}", slot.job, slot.id);
-            if self.store.has_slot(job.name(), &cause, slot.due).await? {
+            if self.store.has_slot(job.name(), &cause).await? {
                 continue;
             }
             let refusal = (slot.state != SlotState::Ran).then(|| say!("slot-forerunner", job = slot.job));

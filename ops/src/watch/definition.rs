@@ -146,7 +146,7 @@ impl Watch {
     }
 
     /// The command that restarts it without a remedy of the owner's.
-    pub(crate) fn restart(&self) -> Option<String> {
+    fn restart(&self) -> Option<String> {
         match self.kind() {
             Target::Unit(name, manager) => {
                 Some(format!("systemctl {manager} --no-ask-password restart -- {}", quoted(name)))
@@ -158,6 +158,11 @@ impl Watch {
 
     pub(crate) fn remedy(&self) -> Option<String> {
         self.remedy.clone().and_then(|remedy| if remedy == "restart" { self.restart() } else { Some(remedy) })
+    }
+
+    /// What a restart by hand runs.
+    pub(super) fn restart_by_hand(&self) -> Option<String> {
+        self.remedy().or_else(|| self.restart())
     }
 
     pub(super) fn every(&self) -> Duration {

@@ -20,6 +20,11 @@ const USUAL_SETTLE: Duration = Duration::from_secs(30);
 /// Even remedies that work are no cure if they are needed more often than this.
 const MOST_IN_AN_HOUR: usize = 10;
 
+/// Only the repairs after that time count as tries.
+pub(super) fn well_mark(subject: &Subject) -> String {
+    format!("{subject} was well at")
+}
+
 impl Ops {
     pub(crate) async fn all_watches(&self) -> Result<BTreeMap<String, Arc<Watch>>> {
         let mut folder = self.watches.lock().await;
@@ -85,7 +90,7 @@ impl Ops {
 
     pub(super) async fn note_well(&self, subject: &Subject) -> Result<()> {
         if self.resolve(&subject.to_string(), false).await? {
-            self.store.set_mark(&format!("{subject} was well at"), &Millis::now()).await?;
+            self.store.set_mark(&well_mark(subject), &Millis::now()).await?;
             self.emit("watch.up", subject.name()).await?;
         }
         Ok(())
@@ -94,13 +99,13 @@ impl Ops {
     /// Makes at most one try. True if that repaired it.
     async fn heal(&self, subject: &Subject, watch: &Watch, error: &str) -> Result<bool> {
         let (key, name, now) = (subject.to_string(), subject.name(), Millis::now());
-        let was_well = self.store.mark(&format!("{key} was well at")).await?.unwrap_or_default();
+        let was_well = self.store.mark(&well_mark(subject)).await?.unwrap_or_default();
         let (tries, recent) = tokio::try_join!(
             self.store.repairs_since(Some(&key), was_well),
             self.store.repairs_since(Some(&key), now.minus(crate::HOUR))
         )?;
         let is_spent = tries.len() >= watch.tries() || recent.len() >= MOST_IN_AN_HOUR.max(watch.tries());
-        let incident = self.store.latest_incident(&key).await?.filter(|it| it.well_since.is_none());
+        let incident = self.failing(&key).await?;
         let escalated = format!("{key} was escalated at");
         let is_escalated = incident.is_some() && self.store.mark::<Millis>(&escalated).await? >= Some(was_well);
         if is_escalated && is_spent {
@@ -137,13 +142,13 @@ impl Ops {
         }
         tokio::time::sleep(Duration::from_secs((1 << tries.len().min(6)) - 1)).await;
         let repair = self.begin_repair(subject, &pattern, &remedy).await?;
-        let worked = self.apply_remedy(name, watch, &remedy).await?;
+        let worked = self.apply_remedy(name, watch, &remedy, false).await?;
         self.store.end_repair(repair, worked, false).await.map(|()| worked)
     }
 
     async fn escalate(&self, subject: &Subject, watch: &Watch, mut sheet: Sheet, tries: usize) -> Result<()> {
         let name = subject.name();
-        if watch.remedy().or(watch.restart()).is_some() {
+        if watch.restart_by_hand().is_some() {
             sheet.offer(say!("button-restart", name = name), Order::Restart(name.to_owned()));
         }
         sheet.offer(say!("button-logs"), Order::Logs(name.to_owned()));
@@ -175,18 +180,22 @@ impl Ops {
     }
 
     /// True once the watch is well. What the remedy has started then lives on, and otherwise it is ended.
-    pub(crate) async fn apply_remedy(&self, name: &str, watch: &Watch, remedy: &str) -> Result<bool> {
+    ///
+    /// For one that `was_well`, a good probe proves nothing until the remedy has ended or a probe has failed.
+    pub(crate) async fn apply_remedy(&self, name: &str, watch: &Watch, remedy: &str, was_well: bool) -> Result<bool> {
         let Ok(mut started) = matins_host::start_script(remedy, watch.folder().as_deref(), &self.log_of(name)) else {
             return Ok(false);
         };
-        let deadline = Instant::now() + watch.settle.map_or(USUAL_SETTLE, |it| it.0);
+        let (deadline, mut was_down) = (Instant::now() + watch.settle.map_or(USUAL_SETTLE, |it| it.0), !was_well);
         loop {
-            // A service that is well is well for a moment after its restart has begun.
             let ended = tokio::time::timeout(SECOND_LOOK, started.child.wait()).await.ok().transpose()?;
-            if watch.probe().await.is_ok() {
+            let (is_well, is_late) = (watch.probe().await.is_ok(), Instant::now() > deadline);
+            was_down |= !is_well;
+            // One that is still running in the end is taken for the service itself.
+            if is_well && (was_down || ended.map_or(is_late, |status| status.success())) {
                 started.release();
                 return Ok(true);
-            } else if ended.is_some_and(|status| !status.success()) || Instant::now() > deadline {
+            } else if ended.is_some_and(|status| !status.success()) || is_late {
                 return Ok(false);
             } else if ended.is_some() {
                 tokio::time::sleep(SECOND_LOOK / 4).await;

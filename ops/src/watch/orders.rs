@@ -9,8 +9,10 @@ use matins_outbox::Block;
 use matins_store::Millis;
 use serde_json::json;
 
+use crate::incidents::incident_line;
 use crate::watch::Watch;
 use crate::watch::definition::Target;
+use crate::watch::guard::well_mark;
 use crate::{Ops, Order, Retraction, Sheet, Subject};
 
 impl Ops {
@@ -55,19 +57,15 @@ impl Ops {
                 .latest_incident(&Subject::Watch(name.clone()).to_string())
                 .await?
                 .filter(|it| it.closed_at.is_none());
-            sheet.blocks.extend(incident.map(|it| {
-                Block::Quote(say!(
-                    "incident-open",
-                    headline = it.headline,
-                    length = span_text(Millis::now().since(it.opened_at))
-                ))
-            }));
+            sheet.blocks.extend(incident.as_ref().map(incident_line).map(Block::Quote));
             if maintenance.is_some() {
                 sheet.offer(say!("button-resume", name = name), Order::Maintain(name.clone(), None));
-            } else if !is_well && watch.remedy().or(watch.restart()).is_some() {
+            } else if !is_well && watch.restart_by_hand().is_some() {
                 sheet.offer(say!("button-restart", name = name), Order::Restart(name.clone()));
             }
-            data.push(json!({ "name": name, "target": target, "well": is_well, "detail": detail, "maintenance": maintenance.is_some() }));
+            data.push(json!({
+                "name": name, "target": target, "well": is_well, "detail": detail, "maintenance": maintenance.is_some(),
+            }));
         }
         for (name, problem) in self.watches.lock().await.problems.iter().filter(|_| named.is_none()) {
             sheet.say(problem.clone());
@@ -120,7 +118,7 @@ impl Ops {
     /// Its name, and the command that would restart it.
     pub async fn restart_of(&self, named: &str) -> Result<(String, String)> {
         let (name, watch) = self.watch(named).await?;
-        let command = watch.remedy().or(watch.restart()).with_context(|| say!("watch-no-remedy", name = name))?;
+        let command = watch.restart_by_hand().with_context(|| say!("watch-no-remedy", name = name))?;
         Ok((name, command))
     }
 
@@ -129,15 +127,19 @@ impl Ops {
         let ((name, command), (_, watch)) = (self.restart_of(named).await?, self.watch(named).await?);
         let subject = Subject::Watch(name.clone());
         let _alone = self.turn_of(&subject).await.lock_owned().await;
+        let was_well = watch.probe().await.is_ok();
         let repair = self.begin_repair(&subject, "", &command).await?;
-        let worked = self.apply_remedy(&name, &watch, &command).await?;
+        let worked = self.apply_remedy(&name, &watch, &command, was_well).await?;
         self.store.end_repair(repair, worked, false).await?;
+        if worked || was_well {
+            self.store.set_mark(&well_mark(&subject), &Millis(Millis::now().0 + 1)).await?;
+        }
         if worked {
-            self.store.set_mark(&format!("{subject} was well at"), &Millis(Millis::now().0 + 1)).await?;
             return self.note_well(&subject).await.map(|()| Sheet::saying(say!("watch-restarted", name = name)));
         }
-        let sheet = self.show_logs(&name).await?;
-        Ok(Sheet { failure: Some(say!("watch-not-restarted", name = name)), ..sheet })
+        let failure =
+            if was_well { say!("watch-restart-failed", name = name) } else { say!("watch-not-restarted", name = name) };
+        Ok(Sheet { failure: Some(failure), ..self.show_logs(&name).await? })
     }
 
     pub async fn show_logs(&self, named: &str) -> Result<Sheet> {

@@ -17,7 +17,7 @@ use crate::watch::definition::Target;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(10);
 const USUAL_DISK_LIMIT: f64 = 90.0;
-const USUAL_NOTICE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+const USUAL_NOTICE: Duration = crate::DAY.saturating_mul(14);
 const LARGEST_PAGE: usize = 2 << 20;
 const LOG_BYTES: u64 = 3000;
 const LOG_LINES: usize = 30;

@@ -112,6 +112,18 @@ async fn the_model_can_look_at_a_service_and_restart_it() {
 }
 
 #[tokio::test]
+async fn a_restart_of_a_service_that_is_well_is_judged_by_how_its_remedy_ends() {
+    scenario(async |s| {
+        s.watch("refused", "command = 'true'\nremedy = 'sleep 1; false'");
+        assert_has(&s.run(&["watch", "restart", "refused"]).await.failed(), "its restart did not succeed");
+        s.watch("slow", "command = 'true'\nremedy = 'sleep 1; touch restarted'");
+        assert_has(&s.run(&["watch", "restart", "slow"]).await.ok(), "was restarted, and is well");
+        assert!(s.path("restarted").exists());
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn every_kind_of_probe_tells_well_from_failing() {
     scenario(async |s| {
         let (site, port) = (Site::start().await, free_port().to_string());
