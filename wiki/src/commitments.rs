@@ -40,8 +40,7 @@ impl Wiki {
         said: &[&Message],
         provenance: &Provenance,
     ) -> Result<Vec<Lesson>> {
-        let (zone, open) =
-            (person.zone(&self.config.get().settings.timezone), self.commitments(person, &provenance.audience).await?);
+        let (zone, open) = (self.zone(person), self.commitments(person, &provenance.audience).await?);
         let read = |item: &Value| {
             let message = said.get((item["message"].as_u64().unwrap_or(1) as usize).wrapping_sub(1))?;
             Some((

@@ -10,9 +10,7 @@ use tokio::sync::MutexGuard;
 
 use crate::markup::leads_to;
 use crate::schema::{self, INDEX, JOURNAL, LOG};
-use crate::{HOUSEHOLD, Wiki};
-
-use crate::Topic;
+use crate::{HOUSEHOLD, Topic, Wiki};
 
 const FACTS_PER_TRANSACTION: usize = 200;
 
@@ -76,7 +74,7 @@ impl<'a> Desk<'a> {
     }
 
     pub(crate) fn zone(&self, page: &str) -> TimeZone {
-        self.keeper(page).zone(&self.wiki.config.get().settings.timezone)
+        self.wiki.zone(self.keeper(page))
     }
 
     /// Gives it a topic if it has none, and the page and readers that follow from its topic and from being shared.
@@ -94,8 +92,9 @@ impl<'a> Desk<'a> {
         }
         let folder = if fact.shared { HOUSEHOLD } else { &person.folder };
         let page = format!("{folder}/{}", schema.page(&fact.topic, &fact.subject));
-        fact.page =
-            self.stamps.keys().find(|known| known.to_lowercase() == page.to_lowercase()).cloned().unwrap_or(page);
+        let (exact, lower) = (self.stamps.get_key_value(&page).map(|(known, _)| known), page.to_lowercase());
+        let known = exact.or_else(|| self.stamps.keys().find(|known| known.to_lowercase() == lower));
+        fact.page = known.cloned().unwrap_or(page);
         Ok(())
     }
 

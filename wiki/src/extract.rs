@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::{Context, Result, ensure};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use matins_config::DAY;
 use matins_models::{Role, shorten, tokens};
 use matins_rag::{Asker, Depth, Search};
 use matins_store::{
@@ -26,7 +27,6 @@ const MESSAGES_AT_ONCE: u32 = 60;
 const REPLY_BYTES: usize = 400;
 const NEWEST_KNOWN: usize = 15;
 const KNOWN_BYTES: usize = 400;
-const DAY: std::time::Duration = std::time::Duration::from_secs(24 * 60 * 60);
 const SEARCHES: usize = 20;
 
 #[derive(Deserialize)]
@@ -96,7 +96,7 @@ impl Wiki {
         readers: &Audience,
         room: usize,
     ) -> Result<Vec<Lesson>> {
-        let (person, zone) = (working.person, working.person.zone(&self.config.get().settings.timezone));
+        let (person, zone) = (working.person, self.zone(working.person));
         let said: Vec<_> = lot.iter().filter(|message| message.person.is_some()).collect();
         let texts: Vec<_> = said.iter().map(|message| message.content.text.as_str()).collect();
         let known = self.related(&texts, Asker { person: person.id, readers, zone: &zone }, room / 2).await?;
@@ -114,11 +114,13 @@ impl Wiki {
             }
             None => json!({ "assistant": message.content.text }),
         };
+        let owed: Value =
+            owed.iter().rev().take(NEWEST_KNOWN).map(|it| json!({ "id": it.id, "text": it.text })).collect();
         let input = json!({
             "person": person.name,
             "topics": self.topics(),
             "known": known.iter().map(|fact| brief(fact, &zone)).collect::<Value>(),
-            "open_commitments": owed.iter().rev().take(NEWEST_KNOWN).map(|it| json!({ "id": it.id, "text": it.text })).collect::<Value>(),
+            "open_commitments": owed,
             "conversation": lot.iter().map(entry).collect::<Value>(),
         });
         let last = said[said.len() - 1];

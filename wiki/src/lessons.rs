@@ -7,12 +7,14 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::Result;
-use matins_config::say;
+use matins_config::text::regex;
+use matins_config::{DAY, HOUR, say};
 use matins_store::{Audience, Entry, EntryKind, Message, Millis, Origin, Person, Provenance, Source};
 use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::Wiki;
+use crate::markup::capitalised;
 
 const OF_A_KIND: usize = 3;
 const MOST_RULES: usize = 20;
@@ -21,16 +23,28 @@ const LONGEST: usize = 240;
 const SAME_MISTAKE: f32 = 0.5;
 const UNRELATED: f32 = 0.2;
 const RELEVANT: f32 = 0.35;
-const REMEMBERED: Duration = Duration::from_secs(60 * 24 * 60 * 60);
+const REMEMBERED: Duration = DAY.saturating_mul(60);
 /// A correction is about what the person asked no longer ago than this.
-const FOLLOWS_WITHIN: Duration = Duration::from_secs(60 * 60);
+const FOLLOWS_WITHIN: Duration = HOUR;
 
 static OBJECTION: LazyLock<Regex> = LazyLock::new(|| {
-    let openings = r"(?:no(?:pe)?|wrong|again|ugh)[,.!:;]|(?:that's|that is|this is|you're|you are) (?:wrong|incorrect|not right|not what i \w+)[,.!:;]?|i (?:already |just )?(?:told you|said|asked you|asked for)(?: to| that|,|:)?|how many times[a-z ]*[,?:]?|you did it again[,.!:]?";
-    Regex::new(&format!("(?i-u)^(?:(?:{openings})(?: +|$))+")).expect("a fixed pattern")
+    let openings = [
+        r"(?:no(?:pe)?|wrong|again|ugh)[,.!:;]",
+        r"(?:that's|that is|this is|you're|you are) (?:wrong|incorrect|not right|not what i \w+)[,.!:;]?",
+        r"i (?:already |just )?(?:told you|said|asked you|asked for)(?: to| that|,|:)?",
+        r"how many times[a-z ]*[,?:]?",
+        r"you did it again[,.!:]?",
+    ];
+    regex(&format!("(?i-u)^(?:(?:{})(?: +|$))+", openings.join("|")))
 });
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)^(?:please,? )?(?:stop \w+ing|(?:don't|do not|never) (?:use|say|call|write|give|add|put|show|answer|start|end|include|mention)|always (?:use|say|write|give|answer|show)|use [ -~]+(?:not|instead of)) ").expect("a fixed pattern")
+    let orders = [
+        r"stop \w+ing",
+        r"(?:don't|do not|never) (?:use|say|call|write|give|add|put|show|answer|start|end|include|mention)",
+        r"always (?:use|say|write|give|answer|show)",
+        r"use [ -~]+(?:not|instead of)",
+    ];
+    regex(&format!("(?i-u)^(?:please,? )?(?:{}) ", orders.join("|")))
 });
 
 #[derive(Clone, Debug)]
@@ -66,10 +80,7 @@ pub fn correction_in(text: &str) -> Option<String> {
     let is_polite_no = ["thank", "that's all", "i'm good", "never mind", "it's fine"]
         .iter()
         .any(|it| rest.to_lowercase().contains(it));
-    let mut letters = Some(rest)
-        .filter(|rest| rest.len() <= LONGEST && rest.contains(' ') && !rest.contains('\n') && !is_polite_no)?
-        .chars();
-    Some(letters.next()?.to_uppercase().chain(letters).collect())
+    (rest.len() <= LONGEST && rest.contains(' ') && !rest.contains('\n') && !is_polite_no).then(|| capitalised(rest))
 }
 
 fn short(text: &str) -> &str {
@@ -159,7 +170,10 @@ impl Wiki {
         let is_general = new.word("kind") == "correction"
             && alike.iter().enumerate().all(|(at, row)| row[..at].iter().all(|it| *it < UNRELATED));
         let cues: BTreeSet<_> = mistakes.iter().flat_map(|it| [it.word("question"), &it.text]).collect();
-        let detail = json!({ "kind": new.word("kind"), "rule": new.word("rule"), "mistake": new.text, "cues": cues, "is_general": is_general });
+        let detail = json!({
+            "kind": new.word("kind"), "rule": new.word("rule"), "mistake": new.text, "cues": cues,
+            "is_general": is_general,
+        });
         let rule =
             Entry::new(EntryKind::Lesson, format!("lesson of {}", new.id), new.person, new.word("rule"), provenance);
         let rule = Entry { detail, message: new.message, ..rule };

@@ -31,10 +31,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
+use jiff::tz::TimeZone;
 use matins_config::{Config, Live};
 use matins_models::Models;
 use matins_rag::Memory;
-use matins_store::Store;
+use matins_store::{Person, Store};
 use tokio::sync::Mutex;
 
 pub use catalogue::Page;
@@ -93,6 +94,10 @@ impl Wiki {
 
     pub fn topics(&self) -> Vec<Topic> {
         self.schema.get().topics.clone()
+    }
+
+    fn zone(&self, person: &Person) -> TimeZone {
+        person.zone(&self.config.get().settings.timezone)
     }
 
     fn note_problem(&self, path: &str, problem: Option<String>) {

@@ -1,17 +1,18 @@
 //! What is wrong with a person's pages.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use anyhow::Result;
+use matins_config::DAY;
 use matins_store::{Fact, FactKind, FactState, Facts, Millis, Person};
 use serde::{Deserialize, Serialize};
 
 use crate::Wiki;
-use crate::markup::{leads_to, links};
+use crate::markup::{Targets, keys_to, link_key, links};
 
 /// By then a plan has most likely been carried out or dropped.
-const PLANS_LAST: Duration = Duration::from_secs(180 * 24 * 60 * 60);
+const PLANS_LAST: Duration = DAY.saturating_mul(180);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
@@ -45,23 +46,27 @@ impl Wiki {
             .map(|(old, new)| finding(Flaw::Contradiction, &old.page, vec![old.text, new.text]))
             .collect();
 
-        let (pages, mut linked) = (desk.in_care_of(person), HashSet::new());
+        let (pages, targets) = (desk.in_care_of(person), Targets::of(desk.stamps.keys()));
+        // The pages that have each link.
+        let mut linking = HashMap::<String, Vec<&String>>::new();
         for page in &pages {
             let stale = self.store.facts(Facts::OnPage(page)).await?.into_iter().filter(is_stale);
             findings.extend(stale.map(|fact| finding(Flaw::Stale, page, vec![fact.text])));
             let content = self.store.page(page).await?.unwrap_or_default();
-            for link in links(&content).into_iter().collect::<std::collections::BTreeSet<_>>() {
+            for link in links(&content).into_iter().collect::<BTreeSet<_>>() {
                 let is_attachment =
                     link.rsplit_once('.').is_some_and(|(_, end)| end != "md" && (2..=4).contains(&end.len()));
-                let targets: Vec<_> = pages.iter().filter(|other| leads_to(link, other)).collect();
-                if targets.is_empty() && !is_attachment && !desk.has_page(link) {
+                if !is_attachment && !targets.has(link) {
                     findings.push(finding(Flaw::BrokenLink, page, vec![link.to_owned()]));
                 }
-                linked.extend(targets.into_iter().filter(|other| *other != page));
+                linking.entry(link_key(link)).or_default().push(page);
             }
         }
+        let is_linked = |page: &String| {
+            keys_to(&page.to_lowercase()).filter_map(|key| linking.get(key)).flatten().any(|from| *from != page)
+        };
         // A topic's own page is a place to start from, and needs no link.
-        let is_orphan = |page: &&String| !linked.contains(page) && desk.is_subject(page);
+        let is_orphan = |page: &&String| !is_linked(page) && desk.is_subject(page);
         findings.extend(pages.iter().filter(is_orphan).map(|page| finding(Flaw::Orphan, page, Vec::new())));
         Ok(findings)
     }

@@ -1,25 +1,29 @@
 //! The little Markdown that pages are read by: a line's words, its footnotes and its links.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use matins_config::text::{one_line, regex};
 use matins_store::FactId;
 use regex::{Captures, Regex};
 
 /// An escaped character, a footnote, a link, or emphasis.
 static INLINE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\\([[:punct:]])|\[\^f([0-9]{1,18})\]|\[\[([^\[\]|#]*)[^\[\]|]*(?:\|([^\[\]]*))?\]\]|\*\*")
-        .expect("a fixed pattern")
+    regex(r"\\([[:punct:]])|\[\^f([0-9]{1,18})\]|\[\[([^\[\]|#]*)[^\[\]|]*(?:\|([^\[\]]*))?\]\]|\*\*")
 });
-static MARKER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^\s*(?:(?:[-*+>]|[0-9]{1,3}[.)]|#{1,6})\s+)*").expect("a fixed pattern"));
+static MARKER: LazyLock<Regex> = LazyLock::new(|| regex(r"^\s*(?:(?:[-*+>]|[0-9]{1,3}[.)]|#{1,6})\s+)*"));
+
+fn unmarked(line: &str) -> &str {
+    &line[MARKER.find(line).map_or(0, |marker| marker.end())..]
+}
 
 /// What a line says, which stays the same when only its markup is changed.
 pub(crate) fn words(line: &str) -> String {
-    let plain = INLINE.replace_all(&line[MARKER.find(line).map_or(0, |marker| marker.end())..], |found: &Captures| {
+    let plain = INLINE.replace_all(unmarked(line), |found: &Captures| {
         let label = found.get(3).map(|target| name_of(target.as_str()));
         found.get(1).or(found.get(4)).map(|text| text.as_str()).or(label).unwrap_or_default().to_owned()
     });
-    plain.split_whitespace().collect::<Vec<_>>().join(" ")
+    one_line(&plain)
 }
 
 pub(crate) fn cited(line: &str) -> Vec<FactId> {
@@ -47,7 +51,7 @@ pub(crate) fn name_of(page: &str) -> &str {
 
 /// Text on one line, in which nothing is read as markup.
 pub(crate) fn escaped(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = one_line(text);
     let marker = MARKER.find(&line).and_then(|marker| marker.as_str().find(|it: char| it.is_ascii_punctuation()));
     let mut safe = String::new();
     for (at, character) in line.char_indices() {
@@ -93,7 +97,7 @@ pub(crate) fn is_footnote(line: &str) -> bool {
 
 /// Whether the line states something, as opposed to giving the page its shape.
 pub(crate) fn is_statement(line: &str) -> bool {
-    let rest = INLINE.replace_all(&line[MARKER.find(line).map_or(0, |marker| marker.end())..], "");
+    let rest = INLINE.replace_all(unmarked(line), "");
     !is_heading(line)
         && !is_footnote(line)
         && !line.trim_start().starts_with("```")
@@ -109,10 +113,38 @@ pub(crate) fn split_front(content: &str) -> (&str, &str) {
     content.split_at(end)
 }
 
-/// Whether a link leads to the page, as Obsidian reads it: by the end of its path, in any case.
+/// As Obsidian reads it, a link names the end of a page's path, in any case.
+pub(crate) fn link_key(link: &str) -> String {
+    link.trim_end_matches(".md").to_lowercase()
+}
+
+/// The key of each link that leads to a page, given its path in lower case.
+pub(crate) fn keys_to(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |&path| Some(path.split_once('/')?.1))
+}
+
 pub(crate) fn leads_to(link: &str, page: &str) -> bool {
-    let (link, page) = (link.trim_end_matches(".md").to_lowercase(), page.to_lowercase());
-    page.strip_suffix(&link).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'))
+    let (link, path) = (link_key(link), page.to_lowercase());
+    keys_to(&path).any(|key| key == link)
+}
+
+/// Tells whether a link leads to one of some pages, without going through them.
+pub(crate) struct Targets(HashSet<String>);
+
+impl Targets {
+    pub(crate) fn of<'a>(pages: impl IntoIterator<Item = &'a String>) -> Self {
+        let paths: Vec<_> = pages.into_iter().map(|page| page.to_lowercase()).collect();
+        Self(paths.iter().flat_map(|path| keys_to(path)).map(str::to_owned).collect())
+    }
+
+    pub(crate) fn has(&self, link: &str) -> bool {
+        self.0.contains(&link_key(link))
+    }
+}
+
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 #[cfg(test)]
@@ -127,9 +159,18 @@ mod tests {
         for _ in 0..3000 {
             let text: String = (0..random.usize(1..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
             let line = format!("- {} [^f7]", linked(&escaped(&format!("{text} x")), &["people/Ada"]));
-            assert_eq!(words(&line), format!("{text} x").split_whitespace().collect::<Vec<_>>().join(" "), "{line}");
+            assert_eq!(words(&line), one_line(&format!("{text} x")), "{line}");
             assert_eq!(cited(&line), [FactId(7)], "{line}");
             assert!(links(&line).iter().all(|link| *link == "people/Ada"), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_link_names_whole_parts_at_the_end_of_a_path() {
+        let page = "owner/people/Ada".to_owned();
+        for (link, leads) in [("ada", true), ("People/Ada.md", true), (&*page, true), ("da", false), ("people", false)]
+        {
+            assert_eq!([leads_to(link, &page), Targets::of([&page]).has(link)], [leads; 2], "{link}");
         }
     }
 

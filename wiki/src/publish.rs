@@ -8,7 +8,7 @@ use matins_store::{Cause, Fact, FactState, Facts};
 use crate::HOUSEHOLD;
 use crate::desk::Desk;
 use crate::hand::statements;
-use crate::markup::{escaped, is_statement, leads_to, links, name_of, split_front, words};
+use crate::markup::{Targets, capitalised, escaped, is_statement, leads_to, links, name_of, split_front, words};
 use crate::page::compose;
 use crate::schema::{self, INDEX, JOURNAL, LOG};
 use crate::style::HouseStyle;
@@ -71,7 +71,7 @@ impl Desk<'_> {
             names: self.people.iter().map(|person| (person.id, escaped(&person.name))).collect(),
             is_household: folder == HOUSEHOLD,
             zone: self.zone(page),
-            pages,
+            pages: Targets::of(&pages),
         };
         let content = content.to_owned();
         let (content, added) =
@@ -133,9 +133,7 @@ impl Desk<'_> {
 
     pub(crate) fn blank(&self, page: &str) -> String {
         let (topic, subject) = self.wiki.schema.get().filing_of(self.local(page));
-        let mut letters = topic.chars();
-        let capitalised: String = letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect();
-        let title = if subject.is_empty() { capitalised } else { subject };
+        let title = if subject.is_empty() { capitalised(&topic) } else { subject };
         format!("---\ntitle: \"{title}\"\ntopic: \"{topic}\"\nfolder: \"{}\"\n---\n# {title}\n", self.folder_of(page))
     }
 

@@ -44,7 +44,7 @@ impl Wiki {
         let mut new = self.store.facts(Facts::Unreviewed).await?;
         new.retain(|fact| fact.person == person.id);
         for lot in lots(new, room / 2, brief_size) {
-            let (alone, zone) = (person.alone(), person.zone(&self.config.get().settings.timezone));
+            let (alone, zone) = (person.alone(), self.zone(person));
             let texts: Vec<_> = lot.iter().map(|fact| fact.text.as_str()).collect();
             let mut facts =
                 self.related(&texts, Asker { person: person.id, readers: &alone, zone: &zone }, room).await?;
@@ -84,13 +84,14 @@ impl Wiki {
             return Ok(());
         }
         let entry = |fact: &Fact| {
-            let mut entry = brief(fact, &person.zone(&config.settings.timezone));
+            let mut entry = brief(fact, &self.zone(person));
             if is_unfiled(fact) {
                 entry["unfiled"] = true.into();
             }
             entry
         };
-        let input = json!({ "person": person.name, "topics": self.topics(), "facts": facts.values().map(entry).collect::<Value>() });
+        let entries: Value = facts.values().map(entry).collect();
+        let input = json!({ "person": person.name, "topics": self.topics(), "facts": entries });
         let provenance = Provenance {
             sources: facts.keys().map(|id| Source::Fact(*id)).collect(),
             ..Provenance::household(person.alone())

@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use matins_config::Secrets;
+use matins_config::text::regex;
 use regex::Regex;
 
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[
+    let forms = [
         r"(?-u:\b)(?:sk|rk)[-_][A-Za-z0-9_-]{20,}",
         r"(?-u:\b)(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|npm_|AIza)[A-Za-z0-9_-]{16,}",
         r"(?-u:\b)(?:AKIA|ASIA)[A-Z0-9]{16}",
@@ -14,18 +15,19 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         r"[A-Za-z0-9_-]{20,}\.[A-Za-z0-9_-]{6,}\.[A-Za-z0-9_-]{20,}",
         r"-----BEGIN [A-Z ]*PRIVATE KEY",
         r"://[^/\s:@]+:[^/\s@]+@",
-    ])
+    ];
+    regex(&forms.join("|"))
 });
 
 /// A word for a secret, with what comes before and after it in the same sentence.
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    let latin = "pass ?(?:word|phrase|code)|passwd|pwd|pin|cvv|cvc|(?:api|secret|private|access|recovery)[ _-]?key|token|\
-                 client[ _-]secret|(?:seed|recovery) phrase|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord";
-    pattern(&[&format!(
-        r"(?i)(?:(\S+) is (?:[a-z']+ ){{1,2}})?((?-u:\b)(?:{latin})(?-u:\b)|пароль|비밀번호|비번|密码|パスワード)((?:[^.!?\n]|[.!?]\S)*)"
-    )])
+    let latin = "pass ?(?:word|phrase|code)|passwd|pwd|pin|cvv|cvc|(?:api|secret|private|access|recovery)[ _-]?key|\
+                 token|client[ _-]secret|(?:seed|recovery) phrase|passwort|kennwort|mot de passe|contraseña|senha|\
+                 wachtwoord";
+    let name = format!(r"(?-u:\b)(?:{latin})(?-u:\b)|пароль|비밀번호|비번|密码|パスワード");
+    regex(&format!(r"(?i)(?:(\S+) is (?:[a-z']+ ){{1,2}})?({name})((?:[^.!?\n]|[.!?]\S)*)"))
 });
-static CARD: LazyLock<Regex> = LazyLock::new(|| pattern(&[r"(?-u:\b)[3-6][0-9]{3}(?:[ -]?[0-9]){11,12}(?-u:\b)"]));
+static CARD: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u:\b)[3-6][0-9]{3}(?:[ -]?[0-9]){11,12}(?-u:\b)"));
 
 /// These have everyday meanings too, so only a value that looks secret counts.
 const AMBIGUOUS: [&str; 2] = ["pin", "token"];
@@ -35,10 +37,6 @@ const COPULAS: [&str; 10] = ["is", "was", "ist", "lautet", "est", "es", "to", "n
 /// What a person says about a password without giving it.
 const REMARKS: &str =
     "weak strong long short wrong expired changed safe secret unknown forgotten lost required stored saved";
-
-fn pattern(alternatives: &[&str]) -> Regex {
-    Regex::new(&alternatives.join("|")).expect("a fixed pattern")
-}
 
 /// In a form that only keys have, so it suits code too.
 pub fn holds_key(text: &str, secrets: &Secrets) -> bool {

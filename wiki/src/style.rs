@@ -6,11 +6,11 @@ use jiff::tz::TimeZone;
 use matins_config::say;
 use matins_store::{Fact, FactKind, PersonId};
 
-use crate::markup::{escaped, leads_to, linked};
+use crate::markup::{Targets, escaped, linked};
 use crate::page::Style;
 
 pub(crate) struct HouseStyle {
-    pub pages: Vec<String>,
+    pub pages: Targets,
     /// The pages of people and projects.
     pub named: Vec<String>,
     pub names: HashMap<PersonId, String>,
@@ -43,6 +43,6 @@ impl Style for HouseStyle {
     }
 
     fn has_page(&self, link: &str) -> bool {
-        self.pages.iter().any(|page| leads_to(link, page))
+        self.pages.has(link)
     }
 }

@@ -30,19 +30,14 @@ impl Wiki {
     /// The names of the pages in the person's care that have changed since they were last rewritten.
     pub async fn unsynthesised(&self, person: &Person) -> Result<Vec<String>> {
         let desk = self.tended().await?;
-        let mut pages = Vec::new();
-        for page in desk.in_care_of(person) {
-            if !desk.portions(&page, usize::MAX).await?.is_empty() {
-                pages.push(page);
-            }
-        }
+        let pages = desk.unwoven(person).await?;
         Ok(desk.named(person, pages.into_iter()).into_iter().map(|(name, _)| name).collect())
     }
 
     /// A page whose rewrite is rejected stays as it was, and the others go on.
     pub async fn synthesise(&self, working: Working<'_>) -> Result<()> {
         let room = self.room(Role::Main).await.min(LARGEST_PORTION);
-        let pages = self.tended().await?.in_care_of(working.person);
+        let pages = self.tended().await?.unwoven(working.person).await?;
         for page in pages {
             let portions = self.tended().await?.portions(&page, room).await?;
             for portion in portions {
@@ -94,6 +89,17 @@ impl Desk<'_> {
     pub(crate) fn in_care_of(&self, person: &Person) -> Vec<String> {
         let household = (person.role == Some(Standing::Owner)).then(|| self.pages_in(HOUSEHOLD));
         self.pages_in(&person.folder).into_iter().chain(household.into_iter().flatten()).collect()
+    }
+
+    /// The pages in the person's care that have something to rewrite.
+    async fn unwoven(&self, person: &Person) -> Result<Vec<String>> {
+        let mut pages = Vec::new();
+        for page in self.in_care_of(person) {
+            if !self.portions(&page, usize::MAX).await?.is_empty() {
+                pages.push(page);
+            }
+        }
+        Ok(pages)
     }
 
     /// Those that hold a line which no synthesis wrote. Lines that were touched by hand, digests and history are left

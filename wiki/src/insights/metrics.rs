@@ -4,15 +4,16 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 use jiff::Zoned;
-use matins_config::say;
+use matins_config::{DAY, say};
 use matins_rag::Chunker;
 use matins_store::Remark;
 use serde::Serialize;
 
 use super::signal;
 use super::signal::{DAYS, Series};
+use crate::markup::capitalised;
 
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+const DAY_MS: i64 = DAY.as_millis() as i64;
 const MOST_SHIFTS: usize = 8;
 const MOST_PAIRS: usize = 3;
 /// The commonest terms are the ones that are compared with one another.
@@ -136,7 +137,7 @@ fn shifts(terms: &[Term], all: &Series, messages: usize) -> Vec<Metric> {
         let label = if lead.kind == MetricKind::Topic {
             terms[..terms.len().min(WORDS_IN_A_LABEL)].join(", ")
         } else {
-            capitalised(&lead.word)
+            lead.word.split(' ').map(capitalised).collect::<Vec<_>>().join(" ")
         };
         let (now, before) = signal::rates(&lead.series);
         let ((of_now, of_before), before) = (signal::rates(all), (before * 10.0).round() / 10.0);
@@ -201,10 +202,4 @@ fn pairs(terms: &[Term], all: &Series, messages: usize) -> Vec<Metric> {
         }
     }
     metrics
-}
-
-fn capitalised(name: &str) -> String {
-    let word =
-        |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
-    name.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }

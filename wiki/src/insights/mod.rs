@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use jiff::civil::Date;
-use matins_config::say;
+use matins_config::{DAY, say};
 use matins_models::{Role, shorten};
 use matins_scheduler::Running;
 use matins_store::{Entry, EntryKind, Millis, Origin, Person, Provenance};
@@ -20,13 +20,12 @@ use crate::{Wiki, Working};
 
 pub use metrics::{Metric, MetricKind, Metrics};
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const DATES_AHEAD: u32 = 60;
 const MOST_DATES: usize = 5;
 const MOST_INSIGHTS: usize = 4;
 const DIGEST_BYTES: usize = 1100;
 /// For which a change is not news again, and an insight stays in the report.
-const WEEK: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+const WEEK: Duration = DAY.saturating_mul(7);
 
 #[derive(Deserialize)]
 struct Interpretation {
@@ -45,8 +44,7 @@ pub struct Insights {
 
 impl Wiki {
     pub async fn metrics(&self, person: &Person) -> Result<Metrics> {
-        let (now, zone, chunker) =
-            (Millis::now(), person.zone(&self.config.get().settings.timezone), self.memory.chunker());
+        let (now, zone, chunker) = (Millis::now(), self.zone(person), self.memory.chunker());
         self.memory.update_graph().await?;
         let (remarks, local) = (
             self.store.remarks(person.id, now.minus(DAY * signal::DAYS as u32), now).await?,
@@ -114,7 +112,7 @@ impl Wiki {
         }
         let insights = self.store.entries_since(person.id, EntryKind::Insight, now.minus(WEEK)).await?;
         // A count of days would be wrong by tomorrow, so the digest has the day that it was made on.
-        let mut digest = format!("as of {}:", now.date(&person.zone(&self.config.get().settings.timezone)));
+        let mut digest = format!("as of {}:", now.date(&self.zone(person)));
         let lines: Vec<_> =
             insights.iter().rev().map(|it| &it.text).chain(metrics.metrics.iter().map(|it| &it.sentence)).collect();
         for line in &lines {
@@ -132,8 +130,7 @@ impl Wiki {
         metrics: &[Metric],
         key: &(dyn Fn(&str, usize) -> String + Sync),
     ) -> Result<()> {
-        let (zone, mut provenance) =
-            (person.zone(&self.config.get().settings.timezone), Provenance::household(person.alone()));
+        let (zone, mut provenance) = (self.zone(person), Provenance::household(person.alone()));
         let mut goals = self.memory.facts_about(Some("goals"), &person.alone(), 10).await?;
         goals.retain(|goal| goal.provenance.origin == Origin::Household);
         goals.iter().for_each(|goal| provenance.derive_from_passage(goal));
@@ -141,7 +138,8 @@ impl Wiki {
             .zip(metrics)
             .map(|(number, metric): (u32, _)| json!({ "number": number, "metric": metric.sentence }))
             .collect();
-        let input = json!({ "person": person.name, "today": Millis::now().date(&zone), "metrics": numbered, "goals": Value::from_iter(goals.iter().map(|it| it.text.clone())) });
+        let (today, goals) = (Millis::now().date(&zone), Value::from_iter(goals.into_iter().map(|it| it.text)));
+        let input = json!({ "person": person.name, "today": today, "metrics": numbered, "goals": goals });
         let task = Task {
             role: Role::Main,
             prompt: ("interpret.md", include_str!("../../prompts/interpret.md")),
