@@ -1,6 +1,5 @@
 //! The same for programs, which prove themselves with a token and never with a cookie.
 
-use crate::guard::bearer;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -15,6 +14,7 @@ use matins_config::say;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::guard::bearer;
 use crate::pages::Page;
 use crate::visit::{Visit, Wanted};
 use crate::{Console, offered};

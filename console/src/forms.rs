@@ -1,10 +1,11 @@
 //! Buttons and fields, and doing what they ask. The work goes on if the browser leaves.
 
-use matins_assistant::{Kind, Letter};
 use std::time::Duration;
 
 use anyhow::Result;
-use matins_assistant::{Action, Block, Command, Dev, OVERRIDE, Order, Progress, Question, Report, Request, Response};
+use matins_assistant::{
+    Action, Block, Command, Dev, Kind, Letter, OVERRIDE, Order, Progress, Question, Report, Request, Response,
+};
 use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::json;

@@ -6,6 +6,7 @@ mod forms;
 mod guard;
 mod hooks;
 mod layout;
+mod live;
 mod metrics;
 mod offered;
 mod openapi;

@@ -28,14 +28,15 @@ pub(crate) fn chart(chart: &Chart) -> Markup {
             text x="0" y="12" { (format!("{tallest:.2}")) }
             path d="M0 20H900M0 170H900" {}
             @for (bar, label) in chart.labels.iter().enumerate() {
+                @let left = step * (bar as f64 + 0.15);
                 @for (at, (name, values)) in chart.series.iter().enumerate() {
                     @let (top, bottom) = (up(chart.height(bar, at + 1)), up(chart.height(bar, at)));
-                    rect.{ "series-" (at) } x=(step * (bar as f64 + 0.15)) y=(top) width=(step * 0.7) height=(bottom - top) rx="2" {
+                    rect.{ "series-" (at) } x=(left) y=(top) width=(step * 0.7) height=(bottom - top) rx="2" {
                         title { (label) " · " (name) ": " (format!("{:.2}", values.get(bar).unwrap_or(&0.0))) }
                     }
                 }
                 @if bar % chart.labels.len().div_ceil(10) == 0 {
-                    text x=(step * (bar as f64 + 0.15)) y="187" { (label) }
+                    text x=(left) y="187" { (label) }
                 }
             }
         }
@@ -66,8 +67,9 @@ pub(crate) fn timeline(visit: &Visit, slots: &[Value]) -> Markup {
                 text x="0" y=(y + 4) { (excerpt(job, 22)) }
                 path d={ "M" (LEFT) " " (y) "H900" } {}
                 @for slot in slots {
-                    rect.(tone(text(&slot["state"]))) x=(across(due(slot)).round()) y=(y - 7) width="6" height="14" rx="2" {
-                        title { (visit.time_in(&slot["due"])) " · " (text(&slot["state"])) }
+                    @let state = text(&slot["state"]);
+                    rect.(tone(state)) x=(across(due(slot)).round()) y=(y - 7) width="6" height="14" rx="2" {
+                        title { (visit.time_in(&slot["due"])) " · " (state) }
                     }
                 }
             }
@@ -91,9 +93,8 @@ pub(crate) fn map(map: &Map) -> Markup {
         @for (_, x, _, heading) in &columns { text x=(x) y="14" { (heading) } }
         @for &(one, other) in &map.links {
             @let ((from_x, from_y, width), (to_x, to_y, _)) = (place(one), place(other));
-            path d=(format!("M{} {}C{} {1} {} {4} {to_x} {4}", from_x + width, from_y + 13, from_x + width + 50, to_x - 50, to_y + 13)) {
-
-            }
+            @let (x, y, end) = (from_x + width, from_y + 13, to_y + 13);
+            path d=(format!("M{x} {y}C{} {y} {} {end} {to_x} {end}", x + 50, to_x - 50)) {}
         }
         @for (at, node) in map.nodes.iter().enumerate() {
             @let (x, y, width) = place(at);

@@ -44,6 +44,11 @@ impl Console {
             .map(|(_, value)| value)
     }
 
+    /// By its cookie.
+    pub(crate) async fn browser(&self, headers: &HeaderMap, wanted: Wanted) -> Option<Visit> {
+        self.visit(PassKind::Session, self.session(headers), wanted).await
+    }
+
     /// `None` for a stranger.
     pub(crate) async fn visit(&self, kind: PassKind, secret: Option<&str>, wanted: Wanted) -> Option<Visit> {
         let (person, key) = (self.assistant.bearer_of(kind, secret?).await.ok()??, digest(format!("form {}", secret?)));

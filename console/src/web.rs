@@ -1,28 +1,23 @@
 //! The routes that a browser uses.
 
-use crate::guard::header;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Form, Path, Query, State};
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use matins_assistant::{Command, PassKind, SESSION_LASTS};
+use matins_assistant::{Command, SESSION_LASTS};
 use matins_store::digest;
 use maud::html;
 use serde::Deserialize;
-use serde_json::json;
 
 use crate::forms::Sent;
+use crate::guard::header;
 use crate::pages::{Page, View};
 use crate::visit::{Visit, Wanted};
-use crate::{Console, layout};
-
-const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
+use crate::{Console, layout, live};
 
 pub(crate) fn routes() -> Router<Arc<Console>> {
     let file = |media_type: &'static str, text: &'static str| {
@@ -44,6 +39,10 @@ fn stranger() -> Response {
     (StatusCode::UNAUTHORIZED, Html(layout::signed_out().0)).into_response()
 }
 
+fn unavailable(error: &anyhow::Error) -> Response {
+    (StatusCode::SERVICE_UNAVAILABLE, format!("{error:#}")).into_response()
+}
+
 fn with_cookie(console: &Console, value: &str, lasts: Duration) -> Response {
     let secure = if console.url.as_ref().is_some_and(|url| url.scheme() == "https") { "; Secure" } else { "" };
     let cookie =
@@ -61,13 +60,13 @@ async fn login(State(console): State<Arc<Console>>, Query(login): Query<Login>) 
     match console.assistant.sign_in(&login.ticket).await {
         Ok(Some(session)) => with_cookie(&console, &session, SESSION_LASTS),
         Ok(None) => stranger(),
-        Err(error) => (StatusCode::SERVICE_UNAVAILABLE, format!("{error:#}")).into_response(),
+        Err(error) => unavailable(&error),
     }
 }
 
 /// Only if the form is one that this session was given.
 async fn sender(console: &Console, headers: &HeaderMap, sent: &Sent) -> Option<Visit> {
-    let visit = console.visit(PassKind::Session, console.session(headers), Wanted::default()).await?;
+    let visit = console.browser(headers, Wanted::default()).await?;
     (digest(&visit.key) == digest(&sent.key)).then_some(visit)
 }
 
@@ -76,7 +75,7 @@ async fn logout(State(console): State<Arc<Console>>, headers: HeaderMap, Form(se
     console.desks.clear(&visit.key);
     match console.assistant.end_pass(console.session(&headers).unwrap_or_default()).await {
         Ok(_) => with_cookie(&console, "", Duration::ZERO),
-        Err(error) => (StatusCode::SERVICE_UNAVAILABLE, format!("{error:#}")).into_response(),
+        Err(error) => unavailable(&error),
     }
 }
 
@@ -88,7 +87,7 @@ async fn submit(State(console): State<Arc<Console>>, headers: HeaderMap, Form(se
 }
 
 async fn export(State(console): State<Arc<Console>>, headers: HeaderMap) -> Response {
-    let Some(visit) = console.visit(PassKind::Session, console.session(&headers), Wanted::default()).await else {
+    let Some(visit) = console.browser(&headers, Wanted::default()).await else {
         return stranger();
     };
     let data = visit.command(Command::Export).await.map(|report| report.data);
@@ -101,14 +100,14 @@ async fn show(
     Query(wanted): Query<Wanted>,
     headers: HeaderMap,
 ) -> Response {
-    let Some(visit) = console.visit(PassKind::Session, console.session(&headers), wanted).await else {
+    let Some(visit) = console.browser(&headers, wanted).await else {
         return stranger();
     };
     let Some(page) = Page::named(&name) else { return StatusCode::NOT_FOUND.into_response() };
     let visit = Visit { page: page.name, ..visit };
     if header(&headers, "accept") == Some("text/event-stream") {
         let session = console.session(&headers).unwrap_or_default().to_owned();
-        return follow(console, session, page, visit.wanted);
+        return live::follow(console, session, page, visit.wanted);
     }
     let (status, view) = match page.view(&visit).await {
         Ok(view) => (StatusCode::OK, view),
@@ -118,32 +117,4 @@ async fn show(
         }
     };
     (status, Html(layout::page(&visit, &(page.title)(), &view).0)).into_response()
-}
-
-/// Sends the page's live part whenever it differs, for as long as the session holds.
-fn follow(console: Arc<Console>, session: String, page: &'static Page, wanted: Wanted) -> Response {
-    let events = futures::stream::unfold(String::new(), move |shown| {
-        let (console, session, wanted) = (console.clone(), session.clone(), wanted.clone());
-        async move {
-            loop {
-                let visit = Visit {
-                    page: page.name,
-                    ..console.visit(PassKind::Session, Some(&session), wanted.clone()).await?
-                };
-                let mut changes = visit.desk.subscribe();
-                let event =
-                    |name, html: &str| Ok::<_, Infallible>(Event::default().event(name).data(json!(html).to_string()));
-                if let Some(report) = crate::desk::take_result(&visit.desk) {
-                    return Some((event("result", &layout::result(&visit, &report).0), shown));
-                }
-                if let Some(live) =
-                    page.view(&visit).await.ok().and_then(|view| view.live).filter(|live| live.0 != shown)
-                {
-                    return Some((event("live", &live.0), live.0));
-                }
-                let _ = tokio::time::timeout(BETWEEN_LOOKS, changes.changed()).await;
-            }
-        }
-    });
-    Sse::new(events).keep_alive(KeepAlive::default()).into_response()
 }

@@ -14,6 +14,12 @@ impl Store {
         Ok(value.map(|json| json.0))
     }
 
+    /// How many rows this process has written, in any table. `None` while it is writing, which is not waited for.
+    pub async fn rows_written(&self) -> Option<i64> {
+        let mut writer = self.writer.try_acquire()?;
+        sqlx::query_scalar("SELECT total_changes()").fetch_one(&mut *writer).await.ok()
+    }
+
     pub async fn set_mark(&self, key: &str, value: &(impl Serialize + Sync)) -> Result<()> {
         sqlx::query("INSERT OR REPLACE INTO marks VALUES (?, ?)")
             .bind(key)

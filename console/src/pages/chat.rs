@@ -15,6 +15,7 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
     let (exchanges, asking) =
         tokio::try_join!(visit.assistant.conversation(&visit.person, CONVERSATION), visit.command(Command::Questions))?;
     let draft = visit.desk.borrow().draft.clone();
+    let under_way = exchanges.iter().position(|it| it.outcome.is_none());
     let live = html! {
         @if exchanges.is_empty() { (empty(&say!("console-chat-empty"))) }
         @for (at, it) in exchanges.iter().enumerate() {
@@ -23,7 +24,7 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
                 @match (&it.reply, &it.outcome, &draft) {
                     (Some(reply), ..) => (markdown(reply)),
                     (None, Some(_), _) => p.faint { (say!("console-no-reply")) },
-                    (None, None, Some(draft)) if exchanges[..at].iter().all(|it| it.outcome.is_some()) => (markdown(&draft.text)),
+                    (None, None, Some(draft)) if under_way == Some(at) => (markdown(&draft.text)),
                     _ => p.faint { "…" },
                 }
                 @if it.outcome.is_some() {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use matins_assistant::{Command, Order};
-use matins_config::say;
+use matins_config::{DAY, say};
 use matins_store::Millis;
 use maud::html;
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ use super::View;
 use crate::parts::{badge, card, empty, list, table, text};
 use crate::visit::Visit;
 
-const LOOKED_BACK: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+const LOOKED_BACK: Duration = DAY.saturating_mul(30);
 const LISTED: usize = 100;
 
 pub(super) async fn view(visit: &Visit) -> Result<View> {
@@ -31,9 +31,8 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             }
         }
     });
-    let live = html! {
-        (card(&say!("console-last-month"), &table(&say!("console-incident-columns"), rows, &say!("console-no-incidents"))))
-    };
+    let listed = table(&say!("console-incident-columns"), rows, &say!("console-no-incidents"));
+    let live = card(&say!("console-last-month"), &listed);
     let below = html! { @if visit.is_owner() { (card(&say!("console-audits"), &html! {
         @for (at, it) in list(&audits).iter().enumerate() { details open[at == 0] {
             summary { (visit.time_in(&it["due"])) " " (badge(text(&it["state"]))) }

@@ -29,12 +29,13 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             }
         }
     });
+    let schedule = table(&say!("console-job-columns"), wanted.map(|job| row(visit, job)), &say!("jobs-none"));
     let live = html! {
         (card(&say!("console-runs"), &html! {
             (crate::pictures::timeline(visit, list(&runs.data)))
             (table(&say!("console-run-columns"), run_rows, &say!("history-none")))
         }))
-        (card(&say!("console-schedule"), &table(&say!("console-job-columns"), wanted.map(|job| row(visit, job)), &say!("jobs-none"))))
+        (card(&say!("console-schedule"), &schedule))
     };
     Ok(View::live(live, json!({ "jobs": jobs.data, "runs": runs.data })))
 }

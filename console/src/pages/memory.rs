@@ -39,9 +39,11 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
         }
     });
     let advice = if query.is_some() { say!("console-no-such-fact") } else { say!("console-no-facts") };
+    let remember = Command::Remember { text: String::new(), share: false };
     let above = html! {
         form.field role="search" {
-            input type="search" name="q" value=[query] aria-label=(say!("console-search")) placeholder=(say!("console-search-hint"));
+            input type="search" name="q" value=[query] aria-label=(say!("console-search"))
+                placeholder=(say!("console-search-hint"));
             button { (say!("console-search")) }
         }
         (card(&say!("console-facts"), &html! {
@@ -49,7 +51,7 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             (table(&say!("console-fact-columns"), rows, &advice)) (visit.buttons(&facts.actions))
         }))
         @if !found.is_empty() { (card(&say!("console-passages-found"), &passages(&found))) }
-        (visit.field(&say!("console-remember"), &Command::Remember { text: String::new(), share: false }, "", &say!("console-remember-hint")))
+        (visit.field(&say!("console-remember"), &remember, "", &say!("console-remember-hint")))
         (visit.field(&say!("button-forget"), &Command::Forget(String::new()), "", &say!("console-forget-hint")))
     };
     Ok(View::fixed(above, json!({ "facts": facts.data, "passages": found })))

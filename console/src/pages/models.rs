@@ -12,20 +12,23 @@ use crate::visit::Visit;
 
 pub(super) async fn view(visit: &Visit) -> Result<View> {
     let models = visit.assistant.models(visit.caller()).await?;
-    let rows = models.iter().map(|it| html! {
-        td.wide {
-            strong { (it.name) }
-            " " @for role in &it.roles { (badge(text(&json!(role)))) " " }
-            @if it.resting { span.badge.bad { (say!("console-resting")) } }
+    let rows = models.iter().map(|it| {
+        html! {
+            td.wide {
+                strong { (it.name) }
+                " " @for role in &it.roles { (badge(text(&json!(role)))) " " }
+                @if it.resting { span.badge.bad { (say!("console-resting")) } }
+            }
+            td {
+                (it.endpoint.address.as_deref().unwrap_or_default()) " "
+                (badge(&if it.local { say!("console-local") } else { say!("console-hosted") }))
+            }
+            td { @if let Some(name) = &it.endpoint.key_name {
+                code { (name) }
+                " " @if it.endpoint.has_key { span.badge.good { (say!("console-key-set")) } }
+                @else { (badge(&say!("console-key-unset"))) }
+            } }
         }
-        td {
-            (it.endpoint.address.as_deref().unwrap_or_default()) " " (badge(&if it.local { say!("console-local") } else { say!("console-hosted") }))
-        }
-        td { @if let Some(name) = &it.endpoint.key_name {
-            code { (name) }
-            " " @if it.endpoint.has_key { span.badge.good { (say!("console-key-set")) } }
-            @else { (badge(&say!("console-key-unset"))) }
-        } }
     });
     let above = html! { section.card {
         p { (visit.assistant.model_choice().await.sentence) }

@@ -29,8 +29,9 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             td.wide { a href={ "/teams?id=" (it["id"]) } { (excerpt(text(&it["text"]), 140)) } }
         }
     });
+    let reported = table(&say!("console-report-columns"), report_rows, &say!("console-no-reports"));
     let live = html! {
-        (card(&say!("console-reports"), &table(&say!("console-report-columns"), report_rows, &say!("console-no-reports"))))
+        (card(&say!("console-reports"), &reported))
         (card(&say!("console-teams"), &table(&say!("console-team-columns"), team_rows, "")))
     };
     Ok(View::live(live, json!({ "teams": teams.data, "reports": reports.data })))

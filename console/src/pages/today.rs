@@ -26,7 +26,6 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             (card(&say!("console-under-way"), &blocks(&running.blocks)))
         }
         @if let Some(status) = &status {
-
             (card(&say!("console-status"), &html! { @for line in &status.lines() { (crate::parts::sentence(line)) } }))
         }
     };

@@ -142,6 +142,27 @@ async fn each_page_shows_only_what_its_reader_may_see() {
 }
 
 #[tokio::test]
+async fn the_runs_of_one_person_do_not_crowd_out_those_of_another() {
+    scenario(async |s| {
+        s.serve().await;
+        s.pair(&s.family, "family").await;
+        s.job("hers", "at = '2020-01-01T09:00:00Z'\nprompt = 'Hello'\npaused = true\nperson = 2");
+        for number in 0..300 {
+            s.job(&format!("his-{number}"), "at = '2021-01-01T09:00:00Z'\ncommand = 'true'\npaused = true");
+        }
+        matins_tests::eventually("a slot of each", async || {
+            let jobs = s.run(&["jobs", "list", "--json"]).await.json();
+            jobs.as_array().unwrap().iter().filter(|job| job["last"] == "skipped").count() >= 300
+        })
+        .await;
+        let page = s.visitor(&["--person", "fay"]).await.page("jobs").await.1;
+        assert_has(&page, "<td>hers</td>");
+        assert_lacks(&page, "his-");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn the_api_does_what_it_describes_for_a_token_that_outlasts_a_restart() {
     scenario(async |s| {
         let token = s.console_link(&["--token"]).await;
