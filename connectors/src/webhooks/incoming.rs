@@ -63,7 +63,8 @@ impl Errands {
         }
         times.push_back(Instant::now());
         // No header is signed, so only the body can tell a signed delivery from its replay.
-        let identity = if is_signed { digest(knock.body) } else { knock.id.map_or_else(unique_key, digest) };
+        let body = digest(knock.body);
+        let identity = if is_signed { body } else { knock.id.map_or_else(unique_key, |id| digest(body + id)) };
         is_proven.then(|| identity[..24].to_owned()).ok_or(Rebuff::Unproven)
     }
 }

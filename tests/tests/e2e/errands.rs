@@ -123,6 +123,8 @@ async fn an_incoming_webhook_needs_its_secret_and_is_taken_once() {
             [409; 2]
         );
         assert_eq!(s.read("rung"), "a$(b)");
+        assert_eq!(post(&[bearer, ("idempotency-key", "1")], "c").await, 202);
+        assert_eq!(post(&[bearer, ("idempotency-key", "2")], "a").await, 202);
         let flood = futures::future::join_all((0..40).map(|_| post(std::slice::from_ref(&signed), "$(b)"))).await;
         assert!(flood.contains(&429));
     })
