@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use matins_agent::render_content;
-use matins_config::say;
+use matins_config::text::unique_key;
+use matins_config::{DAY, say};
 use matins_rag::Memory;
 use matins_store::{
     Admission, Audience, Content, Millis, NewChunk, NewMessage, Origin, Person, PersonId, Provenance, RunId,
@@ -15,7 +16,7 @@ use crate::turn::{Task, TurnInput};
 use crate::{Assistant, Caller};
 
 /// After this long, an answer is more likely to confuse than to help.
-const STALE_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+const STALE_AFTER: Duration = DAY;
 
 #[derive(Clone, Debug)]
 pub struct Incoming {
@@ -85,7 +86,7 @@ impl Assistant {
                 chunks(&self.memory, &author, searchable(&content)).await?
             };
             last_stop = if task == Task::Stop { Some(admissions.len()) } else { last_stop };
-            let key = format!("message {}", external_id.clone().unwrap_or_else(crate::turn::unique_id));
+            let key = format!("message {}", external_id.clone().unwrap_or_else(unique_key));
             let run = TurnInput { task, rewrites: None, parent, destination, reply_to: external_id.clone() }.into_run(
                 key,
                 person,
@@ -144,7 +145,7 @@ impl Assistant {
     /// Does nothing for someone who uses only the terminal.
     pub(crate) async fn tell_in_private(&self, person: &Person, sentence: String) -> Result<()> {
         let Some(reach) = &person.reach else { return Ok(()) };
-        self.tell(crate::turn::unique_id(), person.id, reach, person.alone(), sentence).await
+        self.tell(unique_key(), person.id, reach, person.alone(), sentence).await
     }
 }
 

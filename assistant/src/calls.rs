@@ -1,6 +1,6 @@
 //! Tool calls from other agents. Each is a run, and passes the gate as if from a model that has read outside text.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -12,16 +12,11 @@ use matins_skills::{CallContext, Gated, Output};
 use matins_store::{NewRun, Origin, Provenance};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, oneshot};
 
 use crate::{Assistant, Caller};
 
 const KIND: &str = "call";
 const OFFERED: [&str; 4] = ["search_memory", "list_facts", "read_wiki", "remember"];
-
-/// Those who wait for a result, by the call's id.
-#[derive(Default)]
-pub(crate) struct Callers(Mutex<HashMap<String, oneshot::Sender<Result<String>>>>);
 
 impl Assistant {
     pub(crate) fn tools_for_agents(&self) -> Vec<ToolSpec> {
@@ -30,8 +25,7 @@ impl Assistant {
 
     pub(crate) async fn call_for_agent(&self, caller: Caller, name: String, arguments: Value) -> Result<String> {
         ensure!(OFFERED.contains(&name.as_str()), "There is no tool {name}.");
-        let (owner, id, (sender, result)) = (self.owner(caller)?, crate::turn::unique_id(), oneshot::channel());
-        self.calls.0.lock().await.insert(id.clone(), sender);
+        let (owner, (id, result)) = (self.owner(caller)?, self.calls.add());
         let input = json!({ "matter": ToolCall { id: id.clone(), name, arguments } });
         let provenance = Provenance { origin: Origin::Outside, ..Provenance::household(owner.alone()) };
         self.engine
@@ -44,9 +38,9 @@ impl Assistant {
 pub(crate) struct CallRunner(pub Arc<Assistant>);
 
 impl CallRunner {
-    async fn answer(&self, running: &Running, result: Result<String>) {
+    fn answer(&self, running: &Running, result: Result<String>) {
         let id = running.run.input["matter"]["id"].as_str().unwrap_or_default();
-        self.0.calls.0.lock().await.remove(id).map(|sender| sender.send(result));
+        self.0.calls.take(id).map(|waiter| waiter.send(result));
     }
 }
 
@@ -60,6 +54,7 @@ impl Runner for CallRunner {
         let (assistant, run) = (&self.0, &running.run);
         let Some(call) = Option::<ToolCall>::deserialize(&run.input["matter"])?.filter(|_| !running.is_stopped())
         else {
+            self.answer(running, Err(anyhow!(say!("turn-stopped"))));
             assistant.withdraw_approvals(Some(run.id)).await?;
             return assistant.store.drop_matter(run.id).await.map(|()| Outcome::Done("stopped"));
         };
@@ -81,7 +76,7 @@ impl Runner for CallRunner {
         match assistant.agent.tools.gate(running, "tool", &call, &context).await.context("the gate failed")? {
             Gated::Asks(ask) => {
                 let parked = assistant.park(run, ask).await?;
-                self.answer(running, Ok(say!("mcp-waiting"))).await;
+                self.answer(running, Ok(say!("mcp-waiting")));
                 Ok(parked.outcome)
             }
             Gated::Done(Output { text, passages, is_error, .. }) => {
@@ -89,14 +84,14 @@ impl Runner for CallRunner {
                 let passages =
                     (1..).zip(&passages).map(|(number, passage)| matins_agent::labelled(number, passage, &zone));
                 let text = [text].into_iter().chain(passages).collect::<Vec<_>>().join("\n\n").trim().to_owned();
-                self.answer(running, if is_error { Err(anyhow!(text)) } else { Ok(text) }).await;
+                self.answer(running, if is_error { Err(anyhow!(text)) } else { Ok(text) });
                 Ok(Outcome::Done("called"))
             }
         }
     }
 
     async fn give_up(&self, running: &Running, error: &anyhow::Error) -> Result<()> {
-        self.answer(running, Err(anyhow!("{error:#}"))).await;
+        self.answer(running, Err(anyhow!("{error:#}")));
         self.0.store.drop_matter(running.run.id).await
     }
 }

@@ -39,6 +39,13 @@ impl Assistant {
         Ok(self.model_choice().await.models)
     }
 
+    /// The caller holds `administering`.
+    pub(crate) async fn save_channel(&self, address: &str, channel: &Channel) -> Result<()> {
+        self.store.save_channel(address, channel).await?;
+        self.channels.set(self.store.channels().await?.into_iter().collect());
+        Ok(())
+    }
+
     /// If any of it is bad, nothing changes.
     pub(crate) async fn edit_channel(
         &self,
@@ -48,6 +55,7 @@ impl Assistant {
         edit: ChannelEdit,
     ) -> Result<Report> {
         let models = self.model_names(caller).await?;
+        let is_private = self.owner(caller)?.reach.as_deref() == Some(address);
         let _administering = self.administering.lock().await;
         let mut channel = self.channel(address, None);
         set(&mut channel.persona, edit.persona.as_ref(), |typed| {
@@ -60,10 +68,10 @@ impl Assistant {
             models.iter().find(is_meant).cloned().with_context(|| say!("channel-bad-model", models = models.join(", ")))
         })?;
         set(&mut channel.answers, edit.answers.as_ref(), |typed| {
+            ensure!(!is_private, say!("channel-answers-private"));
             named(typed).with_context(|| say!("channel-bad-answers"))
         })?;
-        self.store.save_channel(address, &channel).await?;
-        self.channels.set(self.store.channels().await?.into_iter().collect());
+        self.save_channel(address, &channel).await?;
 
         let channel = self.channel(address, parent);
         let mut blocks = vec![

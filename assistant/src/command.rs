@@ -3,14 +3,12 @@
 use anyhow::Result;
 use futures::FutureExt;
 use matins_config::say;
-use matins_ops::{Order, Sheet};
-use matins_outbox::{Block, Kind, Letter, Question};
+use matins_ops::Order;
 use matins_store::{DecisionId, EntryKind, FactId, Origin, Standing};
 use matins_wiki::Change;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
-use crate::{Assistant, Caller, ChannelEdit, ProfileEdit};
+use crate::{Assistant, Caller, ChannelEdit, ProfileEdit, Report};
 
 /// Buttons carry these as JSON, so one that is renamed stops working on messages that are already out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -113,75 +111,6 @@ pub enum Command {
     Night(Order),
 }
 
-/// It is for the caller's eyes only.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Report {
-    pub blocks: Vec<Block>,
-    pub charts: Vec<matins_outbox::Chart>,
-    /// What can be done next.
-    pub actions: Vec<Action>,
-    /// Nothing more happens until they are answered.
-    pub questions: Vec<Question>,
-    /// The same for a program to read.
-    pub data: Value,
-    /// The data is the point, and is to be handed over as a file of this name.
-    pub file: Option<String>,
-    /// Some of what was asked could not be done, for this reason.
-    pub failure: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Action {
-    pub label: String,
-    pub command: Command,
-}
-
-impl Action {
-    pub fn button(&self) -> matins_outbox::Choice {
-        matins_outbox::Choice::new(&json!(self.command).to_string(), self.label.clone())
-    }
-}
-
-impl From<Sheet> for Report {
-    fn from(Sheet { blocks, data, chart, orders, failure }: Sheet) -> Self {
-        let actions =
-            orders.into_iter().map(|(label, order)| Action { label, command: Command::Night(order) }).collect();
-        Self { blocks, data, charts: Vec::from_iter(chart), actions, failure, ..Self::default() }
-    }
-}
-
-impl Report {
-    pub fn saying(sentence: String) -> Self {
-        Self { data: json!({ "result": sentence }), blocks: vec![Block::Sentence(sentence)], ..Self::default() }
-    }
-
-    pub(crate) fn of(blocks: Vec<Block>, data: Value) -> Self {
-        Self { blocks, data, ..Self::default() }
-    }
-
-    pub(crate) fn say(&mut self, sentence: String) {
-        self.blocks.push(Block::Sentence(sentence));
-    }
-
-    pub(crate) fn quote(&mut self, words: String) {
-        self.blocks.push(Block::Quote(words));
-    }
-
-    pub(crate) fn text(&self) -> String {
-        self.blocks.iter().map(Block::plain).collect::<Vec<_>>().join("\n")
-    }
-
-    /// For when nobody has asked for it.
-    pub(crate) fn letter(&self) -> Letter {
-        let question = Some(Question { blocks: self.blocks.clone(), ..Question::default() });
-        Letter { question, buttons: self.actions.iter().map(Action::button).collect(), ..Letter::new(Kind::Notice, "") }
-    }
-
-    pub(crate) fn offer(&mut self, label: String, command: Command) {
-        self.actions.push(Action { label, command });
-    }
-}
-
 impl Assistant {
     pub async fn command(&self, caller: Caller, command: Command) -> Result<Report> {
         let person = &self.person(caller)?;
@@ -250,8 +179,8 @@ impl Assistant {
                 );
                 self.close_entry(person, id, &outcome).await
             }
-            Command::Insights => self.await_report(person, crate::reports::Kind::Insights).await,
-            Command::News => self.await_report(person, crate::reports::Kind::News).await,
+            Command::Insights => self.await_report(person, crate::reporting::Kind::Insights).await,
+            Command::News => self.await_report(person, crate::reporting::Kind::News).await,
             Command::Agenda { from, to } => self.show_agenda(person, from, to).boxed().await,
             Command::Briefing => Ok(self.briefing(person).boxed().await),
             Command::CloseBrowser => {

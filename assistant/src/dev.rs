@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use async_trait::async_trait;
 use matins_coder::{Draft, Ran, Repository, RepositoryEdit, State, Task};
 use matins_config::say;
+use matins_config::text::unique_key;
 use matins_outbox::Block;
 use matins_scheduler::{Outcome, Runner, Running};
 use matins_store::Provenance;
@@ -118,7 +119,13 @@ impl Assistant {
 
     pub(crate) async fn list_tasks(&self) -> Result<Report> {
         let mut tasks = self.coder.tasks().await?;
-        let data = |it: &Task| json!({ "id": it.id, "state": it.state, "text": it.text, "repo": it.repo, "branch": it.branch, "priority": it.priority, "after": it.after, "needs_person": it.needs_person, "flags": it.flags, "reason": it.reason() });
+        let data = |it: &Task| {
+            json!({
+                "id": it.id, "state": it.state, "text": it.text, "repo": it.repo, "branch": it.branch,
+                "priority": it.priority, "after": it.after, "needs_person": it.needs_person, "flags": it.flags,
+                "reason": it.reason(),
+            })
+        };
         let mut report = Report::of(Vec::new(), tasks.iter().map(data).collect());
         tasks.sort_by_key(|task| {
             (matches!(task.state, State::Done | State::Failed | State::Cancelled), task.log.is_empty(), -task.id)
@@ -171,8 +178,7 @@ impl Assistant {
 
     async fn add_repository(&self, edit: RepositoryEdit) -> Result<Report> {
         let repo = self.coder.register(edit).await?;
-        let tried =
-            self.coder.try_out(&repo, &format!("trial-{}", crate::turn::unique_id()), "check", &repo.checks).await?;
+        let tried = self.coder.try_out(&repo, &format!("trial-{}", unique_key()), "check", &repo.checks).await?;
         let mut report = Report::of(describe(&repo), json!({ "repo": repo, "tried": tried }));
         report.blocks.extend(
             tried.iter().map(|ran| if ran.passed() { Block::Quote(ran.line()) } else { Block::code(&ran.account()) }),

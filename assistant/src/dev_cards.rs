@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use matins_coder::{Ran, State, Task};
+use matins_config::text::tail;
 use matins_config::{Severity, say};
 use matins_ops::Alert;
 use matins_outbox::{Block, Letter};
@@ -32,10 +33,7 @@ pub(crate) fn card(task: &Task) -> Report {
             .filter(|it| !it.is_empty())
             .map(|it| Block::Sentence(it.to_owned())),
     );
-    report.blocks.extend(
-        (!output.is_empty())
-            .then(|| Block::code(&output[output.ceil_char_boundary(output.len().saturating_sub(800))..])),
-    );
+    report.blocks.extend((!output.is_empty()).then(|| Block::code(tail(output, 800))));
     if task.state == State::Review {
         let ((files, added, removed), cost) = (task.size(), matins_models::dollars(task.cost));
         report.say(say!(

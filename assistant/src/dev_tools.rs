@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use async_trait::async_trait;
 use matins_coder::Draft;
 use matins_models::ToolSpec;
@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::Assistant;
+use crate::tools::upgraded;
 
 struct QueueTask(Weak<Assistant>);
 struct DevStatus(Weak<Assistant>);
@@ -53,8 +54,7 @@ impl Tool for QueueTask {
     }
 
     async fn call(&self, input: &Value, context: &CallContext<'_>, _: Permit) -> Result<Output> {
-        let (assistant, Wanted { text, repo, check }) =
-            (self.0.upgrade().context("Matins is stopping")?, arguments(input)?);
+        let (assistant, Wanted { text, repo, check }) = (upgraded(&self.0)?, arguments(input)?);
         let provenance = Provenance { origin: context.prompt.origin, ..Provenance::owners() };
         let task = assistant
             .coder
@@ -75,7 +75,7 @@ impl Tool for DevStatus {
     }
 
     async fn call(&self, _: &Value, _: &CallContext<'_>, _: Permit) -> Result<Output> {
-        let assistant = self.0.upgrade().context("Matins is stopping")?;
+        let assistant = upgraded(&self.0)?;
         Ok(Output::outside(format!(
             "{}\nTasks:\n{}",
             assistant.list_repositories().await?.text(),

@@ -92,7 +92,7 @@ impl Assistant {
         }
         match entries.len() {
             0 => report.say(say!("entries-none")),
-            count @ 21.. => report.say(say!("forget-more", count = count - LISTED)),
+            count if count > LISTED => report.say(say!("forget-more", count = count - LISTED)),
             _ => {}
         }
         if kind == EntryKind::Forecast {

@@ -82,7 +82,7 @@ impl Assistant {
             .filter_map(|it| host(it));
         let feeds = settings.news.feeds.iter().chain(&settings.releases).filter_map(host_of);
         add(say!("exit-polled"), &mut polled.chain(feeds));
-        let brave = config.secrets.get("BRAVE_API_KEY").map(|_| "Brave Search".to_owned());
+        let brave = config.secrets.get(matins_skills::BRAVE_KEY).map(|_| "Brave Search".to_owned());
         add(say!("exit-search"), &mut settings.tools.searxng.iter().filter_map(host_of).chain(brave).chain(searcher));
         add(say!("exit-web"), &mut [say!("exit-anywhere")].into_iter());
         add(say!("exit-hub"), &mut [say!("exit-the-hub")].into_iter());
@@ -92,8 +92,7 @@ impl Assistant {
 
 /// What listens on loopback may still pass it on, so it is listed.
 fn marked(place: String) -> String {
-    let host = Url::parse(&place).ok().and_then(|url| url.host_str().map(str::to_owned)).unwrap_or(place.clone());
-    let is_here = host == "localhost"
-        || host.trim_matches(['[', ']']).parse::<std::net::IpAddr>().is_ok_and(|it| it.is_loopback());
+    let is_loopback = |address: &str| Url::parse(address).is_ok_and(|url| matins_host::is_loopback(&url));
+    let is_here = is_loopback(&place) || is_loopback(&format!("http://{place}"));
     if is_here { say!("exit-here", place = place) } else { place }
 }

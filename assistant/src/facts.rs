@@ -8,7 +8,7 @@ use matins_config::say;
 use matins_ops::Retraction;
 use matins_outbox::Block;
 use matins_rag::{Asker, Depth, Search};
-use matins_store::{Fact, FactId, FactKind, FactState, Facts, MessageId, Person, Provenance};
+use matins_store::{Fact, FactId, FactKind, FactState, Facts, Person, Provenance};
 use matins_wiki::{Change, Ruling};
 use serde_json::{Value, json};
 
@@ -191,46 +191,6 @@ impl Assistant {
         };
         self.wiki.rule(new, ruling).await.map(|()| sentence)
     }
-
-    /// Their settings, facts, conversations, summaries and pages.
-    pub(crate) async fn export(&self, person: &Person) -> Result<Report> {
-        let (mut messages, mut after) = (Vec::new(), MessageId::default());
-        while let lot @ [.., last] = &self.store.messages_of(person.id, after, 1000).await?[..] {
-            after = last.id;
-            messages.extend(lot.iter().map(|message| {
-                json!({
-                    "id": message.id, "conversation": message.conversation, "author": message.author,
-                    "time": message.sent_at.timestamp(), "text": message.content.text,
-                    "quotes": message.content.quotes, "attachments": message.content.attachments,
-                })
-            }));
-        }
-        let mut pages = Vec::new();
-        for name in self.wiki.page_names(person).await? {
-            pages.push(self.wiki.page(person, &name).await?);
-        }
-        let summaries =
-            self.store.all_summaries().await?.into_iter().filter(|it| it.provenance.audience == person.alone());
-        let summaries: Value =
-            summaries.map(|it| json!({ "conversation": it.conversation, "text": it.text })).collect();
-        let entries: Value = self
-            .store
-            .all_entries()
-            .await?
-            .iter()
-            .filter(|it| it.person == person.id)
-            .map(crate::entries::data)
-            .collect();
-        let facts: Value = self.store.facts(Facts::Of(person.id)).await?.iter().map(data).collect();
-        let data = json!({
-            "name": person.name, "role": person.role, "profile": person.profile,
-            "facts": facts, "messages": messages, "summaries": summaries, "pages": pages, "entries": entries,
-        });
-        Ok(Report {
-            file: Some("matins-memory.json".to_owned()),
-            ..Report::of(vec![Block::Sentence(say!("export-done"))], data)
-        })
-    }
 }
 
 /// What sets a fact apart from an ordinary one.
@@ -245,7 +205,7 @@ fn marks(fact: &Fact, zone: &TimeZone) -> [Option<String>; 4] {
     [fact.pinned.then(|| say!("fact-pinned")), fact.shared.then(|| say!("fact-shared")), until, state]
 }
 
-fn data(fact: &Fact) -> Value {
+pub(crate) fn data(fact: &Fact) -> Value {
     json!({
         "id": fact.id, "text": fact.text, "kind": fact.kind, "topic": fact.topic, "subject": fact.subject,
         "score": fact.score, "confidence": fact.confidence, "since": fact.since.timestamp(),

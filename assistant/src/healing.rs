@@ -1,15 +1,15 @@
-//! A model's diagnosis becomes a question to the owner, and the supervisor's restarts become incidents.
+//! A model's diagnosis becomes a question to the owner.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use matins_config::{Severity, say};
-use matins_ops::{Alert, Proposal, Subject};
-use matins_outbox::{Block, Letter};
+use matins_config::say;
+use matins_ops::{Proposal, Subject};
+use matins_outbox::Block;
 use matins_scheduler::{Effect, Outcome, Runner, Running, Step};
 use matins_skills::APPROVE;
-use matins_store::{Person, PersonId};
+use matins_store::Person;
 use serde::Deserialize;
 
 use crate::questions::{Asking, Matter, choice};
@@ -79,26 +79,5 @@ impl Assistant {
                 running.finish("remedy", &sentence, &running.run.provenance).await.map(|()| sentence)
             }
         }
-    }
-
-    /// What ended the last worker may be keeping the database out of use, so this waits for it.
-    pub async fn note_restart(&self, cause: &str) {
-        while let Err(error) = self.report_restart(cause).await {
-            tracing::error!("the restart could not be recorded: {error:#}");
-            self.store.note_fault(&error);
-            if self.store.fault().is_none() {
-                return;
-            }
-            self.store.until_fault(false).await;
-        }
-    }
-
-    async fn report_restart(&self, cause: &str) -> Result<()> {
-        const SUBJECT: &str = "worker Matins";
-        let (headline, letter) = (say!("worker-restarted"), Letter::plain(cause));
-        self.ops
-            .raise(SUBJECT, Alert::new(PersonId::OWNER, Severity::Warning, &say!("author-matins"), headline, letter))
-            .await?;
-        self.ops.resolve(SUBJECT, true).await.map(drop)
     }
 }

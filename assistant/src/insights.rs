@@ -1,9 +1,7 @@
 //! The report of a person's insights, and the nightly job that brings it up to date.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use matins_config::say;
+use matins_config::{DAY, say};
 use matins_ops::Ending;
 use matins_outbox::{Block, Chart};
 use matins_scheduler::Running;
@@ -43,9 +41,7 @@ impl Assistant {
             title,
             labels,
         };
-        let day = |back: usize| {
-            Millis::now().minus(Duration::from_secs(86_400 * back as u64)).date(&zone).strftime("%m-%d").to_string()
-        };
+        let day = |back: usize| Millis::now().minus(DAY * back as u32).date(&zone).strftime("%m-%d").to_string();
         for metric in changes.iter().filter(|metric| !metric.days.is_empty()).take(CHARTED) {
             let title = say!("chart-topic", label = metric.label);
             report.charts.push(chart(title, (0..metric.days.len()).rev().map(day).collect(), &metric.days));
@@ -73,7 +69,7 @@ impl Assistant {
     pub(crate) async fn reflect_for_everyone(&self) -> Result<Ending> {
         let mut failure = None;
         for person in self.paired() {
-            failure = self.await_report(&person, crate::reports::Kind::Insights).await?.failure.or(failure);
+            failure = self.await_report(&person, crate::reporting::Kind::Insights).await?.failure.or(failure);
         }
         Ok(failure.map_or(Ending::ran(String::new(), None), |cause| Ending::because(SlotState::Failed, cause)))
     }

@@ -38,10 +38,11 @@ impl Runner for JobRunner {
     async fn run(&self, running: &Running) -> Result<Outcome> {
         let assistant = &self.0;
         let Some(shift) = assistant.ops.begin_shift(running).await? else { return Ok(Outcome::Done("it had ended")) };
+        let heeds_lockdown = matches!(shift.job.action, Action::Command(_)) && !assistant.kit.is_locked();
         let ending = tokio::select! {
             biased;
             () = running.stopped() => Ok(Ending::because(SlotState::Interrupted, say!("slot-stopped"))),
-            () = assistant.kit.lockdown(), if matches!(shift.job.action, Action::Command(_)) && !assistant.kit.is_locked() => {
+            () = assistant.kit.lockdown(), if heeds_lockdown => {
                 Ok(Ending::because(SlotState::Interrupted, say!("slot-lockdown")))
             }
             ending = assistant.work_shift(&shift, running) => ending?,

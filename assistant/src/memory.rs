@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Context, Result, anyhow, ensure};
 use matins_agent::passage_detail;
 use matins_config::say;
+use matins_config::text::one_line;
 use matins_rag::{Asker, Depth, ImportReport, IndexReport, Search};
 use matins_store::{Audience, Origin, PassageKind, Provenance};
 use serde::{Deserialize, Serialize};
@@ -121,7 +122,7 @@ pub fn source_label(kind: PassageKind, source: &str, detail: &str) -> String {
 
 /// The start of a passage, on one line.
 pub fn excerpt(text: &str, characters: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = one_line(text);
     match line.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", line[..end].trim_end()),
         None => line,

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, LazyLock, Weak};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use async_trait::async_trait;
 use jiff::Timestamp;
 use matins_config::say;
+use matins_config::text::regex;
 use matins_models::{Role, ToolSpec};
 use matins_ops::JobDraft;
 use matins_scheduler::Timing;
@@ -15,6 +16,7 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::tools::upgraded;
 use crate::{Assistant, excerpt};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,7 +96,7 @@ impl Tool for NightTool {
     }
 
     async fn plan(&self, input: &Value, context: &CallContext<'_>) -> Result<Plan> {
-        let assistant = self.1.upgrade().context("Matins is stopping")?;
+        let assistant = upgraded(&self.1)?;
         Ok(match self.0 {
             Which::Remind => {
                 let Note { when, text } = arguments(input)?;
@@ -130,7 +132,7 @@ impl Tool for NightTool {
     }
 
     async fn call(&self, input: &Value, context: &CallContext<'_>, permit: Permit) -> Result<Output> {
-        let (assistant, person) = (self.1.upgrade().context("Matins is stopping")?, context.caller);
+        let (assistant, person) = (upgraded(&self.1)?, context.caller);
         let (ops, name) = (&assistant.ops, || arguments::<Named>(input).map(|it| it.name));
         ensure!(
             context.is_private() || !matches!(self.0, Which::List | Which::Cancel),
@@ -192,11 +194,9 @@ impl Assistant {
         person: &Person,
         message: &matins_store::Message,
     ) -> Result<Option<String>> {
-        static ASKS: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"(?i-u)^(please,? )?remind me ").expect("a fixed pattern"));
-        static WONDERS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)remind me (of |about )?(wh|how|if)|\b(this|that|it)\W*$|\?|\n").expect("a fixed pattern")
-        });
+        static ASKS: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i-u)^(please,? )?remind me "));
+        static WONDERS: LazyLock<Regex> =
+            LazyLock::new(|| regex(r"(?i)remind me (of |about )?(wh|how|if)|\b(this|that|it)\W*$|\?|\n"));
         let content = &message.content;
         if !ASKS.is_match(&content.text)
             || WONDERS.is_match(&content.text)

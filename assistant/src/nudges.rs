@@ -4,14 +4,13 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use jiff::civil::time;
-use matins_config::{Hours, Severity, say};
+use matins_config::{DAY, Hours, Severity, say};
 use matins_ops::{Alert, Ending};
 use matins_scheduler::local_time;
 use matins_store::{Entry, EntryKind, Millis, Person, PersonId, Provenance, SlotState, Source};
 
 use crate::{Assistant, Command, Report};
 
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const A_DAY: usize = 2;
 /// Unless other quiet hours are set.
 const NIGHT: Hours = Hours(time(22, 0, 0, 0), time(8, 0, 0, 0));

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use matins_config::say;
+use matins_config::{DAY, HOUR, say};
 use matins_outbox::Block;
 use matins_store::{Audience, Millis, PersonId, Standing};
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,6 @@ use crate::{Assistant, Caller, Report};
 
 pub(crate) const KIND: &str = "pairing";
 const CODE_LASTS: Duration = Duration::from_secs(10 * 60);
-const HOUR: Duration = Duration::from_secs(60 * 60);
 const CODES_PER_ACCOUNT_A_DAY: usize = 3;
 const CODES_AN_HOUR: usize = 6;
 
@@ -32,7 +31,7 @@ impl Assistant {
     /// Whether the account would get a code now. Past a limit, a stranger gets no answer at all.
     pub async fn may_apply(&self, account: &str) -> Result<bool> {
         let now = Millis::now();
-        let asked = self.store.decisions_since(KIND, now.minus(24 * HOUR)).await?;
+        let asked = self.store.decisions_since(KIND, now.minus(DAY)).await?;
         let own: Vec<_> = asked.iter().filter(|(key, _)| key.split(' ').nth(1) == Some(account)).collect();
         Ok(own.len() < CODES_PER_ACCOUNT_A_DAY
             && own.iter().all(|(_, at)| now.since(*at) >= CODE_LASTS)

@@ -58,7 +58,7 @@ impl Assistant {
 
     pub(crate) async fn list_people(&self, caller: Caller) -> Result<Report> {
         let (zone, people) = (self.zone(&self.owner(caller)?), self.paired());
-        let entry = |person: &Person| json!({ "id": person.id, "name": person.name, "role": person.role, "account": person.account });
+        let entry = |it: &Person| json!({ "id": it.id, "name": it.name, "role": it.role, "account": it.account });
         let mut report = Report::of(Vec::new(), people.iter().map(entry).collect());
         for person in &people {
             let (name, role) = (&person.name, role_name(person.role));

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
+use matins_config::text::unique_key;
 use matins_config::{language_tag, say};
 use matins_outbox::Block;
 use matins_store::{Person, Profile, Speech, Verbosity};
@@ -79,7 +80,7 @@ impl Assistant {
             if count > 0 {
                 profile.keep_days = person.profile.keep_days;
                 let asking = Asking {
-                    key: crate::turn::unique_id(),
+                    key: unique_key(),
                     matter: Matter::Keep(days),
                     blocks: vec![Block::Sentence(say!("profile-keep-ask", count = count, days = days))],
                     choices: vec![choice("remove", say!("button-remove")), choice(CANCEL, say!("button-cancel"))],

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use matins_config::say;
 use matins_host::Download;
 use matins_outbox::Letter;
 use matins_rag::{Depth, ImportReport, IndexReport};
@@ -60,6 +61,7 @@ pub enum Request {
         language: Option<String>,
     },
     Status,
+    Names,
     /// If a turn in the terminal waits for it, the response is what that turn says next.
     Decide {
         id: crate::DecisionId,
@@ -105,6 +107,7 @@ pub enum Response {
     Text { text: String, gap: Option<String> },
     Audio { ogg: Vec<u8>, gap: Option<String> },
     Status(Status),
+    Names(crate::Names),
     Tools(Vec<crate::ToolSpec>),
     Report(Report),
     Sentence(String),
@@ -168,6 +171,7 @@ impl Assistant {
             Request::Import(order) => Response::Report(self.import(caller, order).await?),
             Request::Read { path } => self.read(caller, &path).await.map(|(text, gap)| Response::Text { text, gap })?,
             Request::Status => Response::Status(self.status(caller).await?),
+            Request::Names => Response::Names(self.names(caller).await?),
             Request::Decide { id, choice, passphrase } => {
                 self.decide_in_terminal(caller, id, &choice, passphrase, report).await?
             }
@@ -189,7 +193,7 @@ impl Assistant {
                     self.ears.prepare().await?;
                     self.mouth.prepare(&self.mouth.language(None, "")).await?;
                 }
-                Response::Nothing
+                Response::Sentence(say!("models-fetched"))
             }
         })
     }

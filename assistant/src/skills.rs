@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use matins_config::say;
+use matins_config::text::{regex, unique_key};
 use matins_ops::Retraction;
 use matins_outbox::{Block, Question};
 use matins_skills::{APPROVE, Installed, Skill, SkillState};
@@ -99,7 +100,7 @@ impl Assistant {
         blocks.push(Block::Sentence(say!("skill-hash", hash = skill.hash)));
         blocks.extend(demands(&skill));
         let asking = Asking {
-            key: crate::turn::unique_id(),
+            key: unique_key(),
             matter: Matter::Skill { name: skill.name, hash: skill.hash },
             blocks,
             choices: vec![choice(APPROVE, say!("button-approve")), choice(CANCEL, say!("button-reject"))],
@@ -130,11 +131,9 @@ impl Assistant {
 }
 
 fn demands(skill: &Skill) -> Vec<Block> {
-    static ADDRESS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"https?://[A-Za-z0-9.:@-]+").expect("a fixed pattern"));
-    static INSTALLER: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:curl|wget|base64)[^\n]*\|\s*(?:sudo )?(?:ba|z)?sh|sh -c .\$\(").expect("a fixed pattern")
-    });
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| regex(r"https?://[A-Za-z0-9.:@-]+"));
+    static INSTALLER: LazyLock<Regex> =
+        LazyLock::new(|| regex(r"(?:curl|wget|base64)[^\n]*\|\s*(?:sudo )?(?:ba|z)?sh|sh -c .\$\("));
     let some = |all: Vec<&str>| {
         all.iter()
             .take(MOST_SHOWN)

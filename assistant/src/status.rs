@@ -1,10 +1,10 @@
 //! How Matins is doing.
 
-use std::sync::PoisonError;
 use std::time::Duration;
 
 use anyhow::Result;
 use matins_config::{say, span_text};
+use matins_host::locked;
 use matins_models::Choice;
 use matins_rag::Skipped;
 use matins_store::{Incident, MemoryCounts, Millis, Person};
@@ -58,11 +58,11 @@ pub struct Status {
 
 impl Assistant {
     pub fn set_discord(&self, link: Link) {
-        self.presence.lock().unwrap_or_else(PoisonError::into_inner).discord = link;
+        locked(&self.presence).discord = link;
     }
 
     pub fn presence(&self) -> Presence {
-        *self.presence.lock().unwrap_or_else(PoisonError::into_inner)
+        *locked(&self.presence)
     }
 
     pub fn is_locked_down(&self) -> bool {
@@ -71,6 +71,11 @@ impl Assistant {
 
     pub fn is_healthy(&self) -> bool {
         self.store.fault().is_none()
+    }
+
+    /// It changes whenever anything is stored. `None` in the middle of a write.
+    pub async fn revision(&self) -> Option<i64> {
+        self.store.rows_written().await
     }
 
     pub async fn undelivered(&self, person: &Person) -> Result<Vec<String>> {

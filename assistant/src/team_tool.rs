@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, Weak};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use async_trait::async_trait;
 use matins_config::say;
+use matins_config::text::unique_key;
 use matins_models::ToolSpec;
 use matins_skills::{CallContext, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::tools::upgraded;
 use crate::{Assistant, terminal};
 
 struct TeamTool(Weak<Assistant>);
@@ -44,8 +46,7 @@ impl Tool for TeamTool {
     }
 
     async fn plan(&self, input: &Value, context: &CallContext<'_>) -> Result<Plan> {
-        let (assistant, Wanted { team, request }) =
-            (self.0.upgrade().context("Matins is stopping")?, arguments(input)?);
+        let (assistant, Wanted { team, request }) = (upgraded(&self.0)?, arguments(input)?);
         ensure!(
             assistant.store.run(context.run).await?.kind == crate::turn::KIND,
             "Only a conversation can start a team."
@@ -55,14 +56,10 @@ impl Tool for TeamTool {
     }
 
     async fn call(&self, input: &Value, context: &CallContext<'_>, _: Permit) -> Result<Output> {
-        let (assistant, Wanted { team, request }) =
-            (self.0.upgrade().context("Matins is stopping")?, arguments(input)?);
+        let (assistant, Wanted { team, request }) = (upgraded(&self.0)?, arguments(input)?);
         let at = assistant.store.run(context.run).await?.lane.unwrap_or_default();
-        let at = if at.starts_with(terminal::SCHEME) {
-            terminal::address_for(context.caller, &crate::turn::unique_id())
-        } else {
-            at
-        };
+        let at =
+            if at.starts_with(terminal::SCHEME) { terminal::address_for(context.caller, &unique_key()) } else { at };
         assistant.start_team_at(context.caller, &team, &request, &at, context.prompt.origin).await.map(Output::text)
     }
 }

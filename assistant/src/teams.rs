@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
+use futures::FutureExt;
 use matins_agent::{AgentError, Answering, Commission, MemberState, Minutes, Recalled, Team, Unwatched};
+use matins_config::text::unique_key;
 use matins_config::{Severity, say};
 use matins_ops::Alert;
-use matins_outbox::Letter;
+use matins_outbox::{Kind, Letter};
 use matins_scheduler::{Outcome, Runner, Running};
 use matins_skills::Ask;
 use matins_store::{Envelope, Millis, NewRun, Origin, Person, Provenance, Run, RunId};
@@ -16,8 +18,6 @@ use serde_json::json;
 
 use crate::request::Reporter;
 use crate::{Assistant, Caller, Report, excerpt, terminal};
-use futures::FutureExt;
-use matins_outbox::Kind;
 
 /// Also the scheme of its lane, which is followed by its destination.
 pub(crate) const KIND: &str = "team";
@@ -75,7 +75,9 @@ impl Assistant {
                     format!("{name}: {} ({})", team.about, members.join(", "))
                 }),
             );
-            data.push(json!({ "name": name, "about": team.as_ref().ok().map(|it| &it.about), "members": members, "problem": team.as_ref().err().map(ToString::to_string) }));
+            let about = team.as_ref().ok().map(|team| &team.about);
+            let problem = team.as_ref().err().map(ToString::to_string);
+            data.push(json!({ "name": name, "about": about, "members": members, "problem": problem }));
         }
         Ok(Report { data: data.into(), ..report })
     }
@@ -99,7 +101,7 @@ impl Assistant {
         destination: String,
         provenance: Provenance,
     ) -> Result<RunId> {
-        let (key, lane) = (crate::turn::unique_id(), Some(format!("{KIND}:{destination}")));
+        let (key, lane) = (unique_key(), Some(format!("{KIND}:{destination}")));
         let input = json!(Input { name, goal, destination, matter: Some(request.trim().to_owned()) });
         self.engine
             .enqueue(&NewRun { kind: KIND, key, parent: None, caller: person.id, lane, input, provenance })
@@ -159,10 +161,8 @@ impl Assistant {
         runs.retain(|run| {
             is_orphan(run) && !run.stop_asked && run.input["name"] == *name && run.input["matter"] == request.trim()
         });
-        let destination = runs
-            .first()
-            .and_then(destination_of)
-            .map_or_else(|| terminal::address(&crate::turn::unique_id()), str::to_owned);
+        let destination =
+            runs.first().and_then(destination_of).map_or_else(|| terminal::address(&unique_key()), str::to_owned);
         let mut waiting = terminal::Waiting::at(self, destination.clone());
         waiting.runs.push(match runs.first() {
             Some(run) => run.id,

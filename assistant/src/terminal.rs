@@ -1,17 +1,19 @@
 //! A question whose asker waits for the answer. It is a turn like any other, with the asker as its route.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use async_trait::async_trait;
 use matins_config::say;
-use matins_outbox::{Kind, Letter, Piece, Route, RouteError};
+use matins_config::text::unique_key;
+use matins_host::locked;
+use matins_outbox::{Kind, Letter, RouteError};
 use matins_scheduler::Engine;
 use matins_store::{Audience, Content, Millis, Person, PersonId, Provenance, RunId};
 use tokio::sync::watch;
 
+use crate::in_process::Recipient;
 use crate::questions::question_of;
 use crate::request::Reporter;
 use crate::{Assistant, Caller, DecisionId, Incoming, OVERRIDE, Progress, Response};
@@ -47,7 +49,7 @@ impl Assistant {
             parent: None,
             link: None,
             conversation: address_for(&person, conversation),
-            destination: address_for(&person, &crate::turn::unique_id()),
+            destination: address_for(&person, &unique_key()),
             external_id: None,
             author: person.name.clone(),
             content: Content { text: text.to_owned(), ..Content::default() },
@@ -163,39 +165,21 @@ impl Listeners {
     }
 
     fn all(&self) -> MutexGuard<'_, HashMap<String, watch::Sender<Option<Letter>>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 
-#[async_trait]
-impl Route for Listeners {
-    async fn readers(&self, destination: &str) -> Result<Audience, RouteError> {
+impl Recipient for Listeners {
+    const DRAFT_PAUSE: Duration = Duration::from_millis(30);
+
+    fn readers(&self, destination: &str) -> Result<Audience, RouteError> {
         let another = destination.split_once(OF_ANOTHER).and_then(|(_, rest)| rest.split_once(':')?.0.parse().ok());
         Ok(Audience::person(another.map_or(PersonId::OWNER, PersonId)))
     }
 
-    fn render(&self, letter: &Letter) -> Vec<Piece> {
-        vec![Piece { text: letter.to_json(), ..Piece::default() }]
-    }
-
-    fn draft_pause(&self, _destination: &str) -> Duration {
-        Duration::from_millis(30)
-    }
-
-    async fn post(
-        &self,
-        destination: &str,
-        piece: &Piece,
-        nonce: &str,
-        _reply_to: Option<&str>,
-    ) -> Result<String, RouteError> {
-        self.edit(destination, nonce, piece).await?;
-        Ok(nonce.to_owned())
-    }
-
-    async fn edit(&self, destination: &str, _id: &str, piece: &Piece) -> Result<(), RouteError> {
+    fn take(&self, destination: &str, letter: Letter) -> Result<(), RouteError> {
         if let Some(listener) = self.all().get(destination) {
-            listener.send_replace(Some(Letter::from_json(&piece.text)?));
+            listener.send_replace(Some(letter));
         }
         Ok(())
     }

@@ -2,17 +2,16 @@
 
 use std::collections::HashSet;
 use std::sync::{Arc, Weak};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
-use matins_config::say;
+use matins_config::text::unique_key;
+use matins_config::{DAY, say};
 use matins_models::ToolSpec;
 use matins_outbox::Block;
 use matins_rag::{Asker, Depth, Search};
 use matins_skills::{CallContext, Listing, Output, Permit, Plan, Realm, Risk, Tool, arguments, spec, text_parameter};
-use matins_store::Provenance;
-use matins_store::{Fact, FactId, FactKind, Origin, Passage};
+use matins_store::{Fact, FactId, FactKind, Origin, Passage, Provenance};
 use matins_wiki::Change;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -40,6 +39,11 @@ struct MemoryTool(Which, Weak<Assistant>);
 pub(crate) fn all(assistant: &Weak<Assistant>) -> Vec<Arc<dyn Tool>> {
     let all = [Which::Search, Which::Remember, Which::List, Which::Change, Which::Forget, Which::Wiki];
     all.map(|which| Arc::new(MemoryTool(which, assistant.clone())) as _).into()
+}
+
+/// The assistant owns its tools, so they hold it weakly.
+pub(crate) fn upgraded(assistant: &Weak<Assistant>) -> Result<Arc<Assistant>> {
+    assistant.upgrade().context("Matins is stopping")
 }
 
 #[derive(Deserialize)]
@@ -97,7 +101,8 @@ impl Tool for MemoryTool {
                 let action = json!({ "type": "string", "enum": ["edit", "end", "pin", "unpin", "share", "unshare"] });
                 spec(
                     "change_fact",
-                    "Change one of the person's facts. Use end when it is over or reached, and share for the household.",
+                    "Change one of the person's facts. Use end when it is over or reached, \
+                     and share for the household.",
                     json!({ "id": { "type": "integer" }, "action": action, "text": text("For edit: the new words.") }),
                     &["id", "action"],
                 )
@@ -133,7 +138,7 @@ impl Tool for MemoryTool {
             }
             Which::Change => {
                 let Alteration { id, action, text } = arguments(input)?;
-                let old = self.assistant()?.fact_in_view(id, context).await?;
+                let old = upgraded(&self.1)?.fact_in_view(id, context).await?;
                 let plan = change(&format!("{action} {id}"))
                     .showing(say!("dry-run-change-fact", action = excerpt(&action, 10)), &old.text);
                 let plan = Plan { is_vouched: action == "share", ..plan };
@@ -144,7 +149,7 @@ impl Tool for MemoryTool {
     }
 
     async fn call(&self, input: &Value, context: &CallContext<'_>, permit: Permit) -> Result<Output> {
-        let assistant = self.assistant()?;
+        let assistant = upgraded(&self.1)?;
         let mut provenance = context.prompt.clone();
         if permit.is_approved {
             provenance.origin = Origin::Household;
@@ -167,12 +172,6 @@ impl Tool for MemoryTool {
                 }))
             }
         }
-    }
-}
-
-impl MemoryTool {
-    fn assistant(&self) -> Result<Arc<Assistant>> {
-        self.1.upgrade().context("Matins is stopping")
     }
 }
 
@@ -246,11 +245,11 @@ impl Assistant {
         ensure!(context.caller.is_household(), say!("fact-not-household"));
         let Raised { run, destination } = self.raised(context).await?;
         let asking = Asking {
-            key: crate::turn::unique_id(),
+            key: unique_key(),
             matter: Matter::Share(fact.id),
             blocks: vec![Block::Sentence(say!("fact-share-ask")), Block::Quote(excerpt(&fact.text, 1500))],
             choices: vec![choice("share", say!("button-share")), choice(CANCEL, say!("button-cancel"))],
-            lasts: Some(Duration::from_secs(24 * 60 * 60)),
+            lasts: Some(DAY),
             destination,
             parent: Some(run),
         };

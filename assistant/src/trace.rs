@@ -1,14 +1,12 @@
 //! A person's own turns, and what went into each.
 
-use crate::Found;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use matins_config::say;
-use matins_store::{LedgerEntry, Message, Millis, Person, RunId, TracedCall};
-use matins_store::{Run, Source};
+use matins_store::{LedgerEntry, Message, Millis, Person, Run, RunId, Source, TracedCall};
 use serde::Serialize;
 
-use crate::{Assistant, terminal};
+use crate::{Assistant, Found, terminal};
 
 const LISTED: u32 = 40;
 

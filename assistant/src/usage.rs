@@ -1,21 +1,17 @@
-//! What models have been used for and what that cost, and raising a cap.
-
-use std::time::Duration;
+//! What models have been used for and what that cost.
 
 use anyhow::Result;
 use jiff::ToSpan;
-use matins_config::say;
-use matins_models::{Reached, dollars};
+use matins_config::{DAY, say};
+use matins_models::dollars;
 use matins_outbox::{Block, Chart};
-use matins_store::{Grouping, Millis, RunId, Usage};
+use matins_store::{Grouping, Millis, Usage};
 use serde_json::json;
 
-use crate::questions::{Asking, CANCEL, Matter, choice};
 use crate::{Assistant, Caller, Report};
 
 /// The period that usage is reported for, unless another is asked for.
 pub const USAGE_DAYS: u32 = 30;
-const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const MOST_BARS: u32 = 31;
 
 impl Assistant {
@@ -61,33 +57,6 @@ impl Assistant {
             series: vec![(title.clone(), values)],
             title,
         }
-    }
-
-    /// Asks the owner about each cap that has turned a call away, once a day and again after each raise.
-    pub(crate) async fn offer_raises(&self, parent: Option<RunId>) -> Result<()> {
-        for Reached { cap, sentence, occasion } in self.agent.models.budget.take_reached() {
-            let owner = self.owner(Caller::OWNER)?;
-            let asking = Asking {
-                key: format!("raise {occasion}"),
-                blocks: vec![
-                    Block::Sentence(sentence),
-                    Block::Sentence(say!("raise-ask", amount = cap.format(cap.step()))),
-                ],
-                matter: Matter::Raise { cap, occasion },
-                choices: vec![choice("raise", say!("button-raise")), choice(CANCEL, say!("button-cancel"))],
-                lasts: Some(self.until_midnight()?),
-                destination: owner.reach.clone(),
-                parent,
-            };
-            self.put_question(&owner, asking).await?;
-        }
-        Ok(())
-    }
-
-    fn until_midnight(&self) -> Result<Duration> {
-        let midnight =
-            self.agent.models.budget.today().tomorrow()?.to_zoned(self.config.get().settings.timezone.clone())?;
-        Ok(Millis(midnight.timestamp().as_millisecond()).since(Millis::now()))
     }
 }
 

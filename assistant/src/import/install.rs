@@ -1,9 +1,7 @@
 //! Stores one thing, so that it is private and does nothing until the owner says so.
 
-use matins_config::replace;
-
 use anyhow::{Context, Result, ensure};
-use matins_config::{Change, read_if_present, say};
+use matins_config::{Change, read_if_present, replace, say};
 use matins_import::{Job, Kind, Statement, Thing};
 use matins_ops::JobDraft;
 use matins_store::{Channel, Fact, FactKind, Millis, Origin, PersonId, Provenance};
@@ -28,8 +26,7 @@ impl Importing<'_> {
                 let (address, _administering) =
                     (self.address(channel.as_deref())?, assistant.administering.lock().await);
                 let channel = Channel { persona: Some(text), ..assistant.channel(&address, None) };
-                assistant.store.save_channel(&address, &channel).await?;
-                assistant.channels.set(assistant.store.channels().await?.into_iter().collect());
+                assistant.save_channel(&address, &channel).await?;
             }
             Thing::Team(text) => replace(&home.teams().join(format!("{name}.toml")), &text)?,
             Thing::Skill(folder) => {

@@ -48,7 +48,3 @@ impl TurnInput {
         self.task == Task::Answer && self.rewrites.is_none()
     }
 }
-
-pub(crate) fn unique_id() -> String {
-    format!("{:032x}", fastrand::u128(..))
-}

@@ -4,12 +4,11 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use matins_config::Live;
-use matins_outbox::Letter;
+use matins_outbox::{Kind, Letter};
 use tokio::time::sleep;
 
 use super::speech::unspoken;
 use crate::{Assistant, Room};
-use matins_outbox::Kind;
 
 /// Speech is made only this many sentences ahead, so that an interruption finds the cores free.
 const AHEAD: usize = 2;

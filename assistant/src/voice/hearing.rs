@@ -1,15 +1,14 @@
 //! Recordings become text. That of a message does so in a run of its own, so a long one holds up no conversation.
 
-use futures::FutureExt;
-use matins_config::language_tag;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
-use matins_config::say;
-use matins_outbox::Letter;
+use futures::FutureExt;
+use matins_config::{language_tag, say};
+use matins_outbox::{Kind, Letter};
 use matins_scheduler::{Outcome, Runner, Running};
 use matins_store::{Attachment, Audience, Envelope, Heard, Message, MessageId, NewRun, Person, Run, RunId};
 use matins_voice::{Ears, Hints, LARGEST_RECORDING, Transcript};
@@ -19,7 +18,6 @@ use serde_json::json;
 use crate::request::Reporter;
 use crate::turn::{fetch, index_upload};
 use crate::{Assistant, Caller, Progress};
-use matins_outbox::Kind;
 
 const KIND: &str = "hearing";
 /// For how long a turn keeps its place in the conversation while it waits.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use matins_config::say;
+use matins_config::text::unique_key;
 use matins_host::locked;
 use matins_reader::ChatMessage;
 use matins_scheduler::local_time;
@@ -35,7 +36,7 @@ impl Assistant {
     pub(super) async fn begin_meeting(&self, room: &Room, person: &Person) -> Result<String> {
         ensure!(person.is_household(), say!("team-household-only"));
         ensure!(locked(&room.meeting).is_none(), say!("meeting-already"));
-        let (key, sentence) = (crate::turn::unique_id(), announcement(&person.name));
+        let (key, sentence) = (unique_key(), announcement(&person.name));
         self.tell(key.clone(), person.id, &room.chat, Audience::everyone(), sentence.clone()).await?;
         let announced = async {
             let run = self.store.run_keyed(&key).await?.context("it was just stored")?;
@@ -69,7 +70,7 @@ impl Assistant {
             }
             (format!("{} for {}", meeting.name, meeting.person), meeting.provenance.clone())
         };
-        let (id, author) = (crate::turn::unique_id(), speaker.name.clone());
+        let (id, author) = (unique_key(), speaker.name.clone());
         self.memory
             .overhear(
                 ChatMessage { id, conversation, author, time: Timestamp::now(), text: words.to_owned() },

@@ -5,21 +5,20 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use async_trait::async_trait;
 use matins_config::{Live, say};
 use matins_host::locked;
-use matins_outbox::{Letter, Piece, Route, RouteError};
+use matins_outbox::{Kind, Letter, RouteError};
 use matins_store::{Audience, Person, PersonId};
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, watch};
 
+use crate::in_process::Recipient;
 use crate::{Assistant, Caller, Company, Report, Room};
-use matins_outbox::Kind;
 
 /// A conversation is `voice:CHANNEL`, and each of its turns has a destination of its own below that.
 pub(crate) const SCHEME: &str = "voice";
-pub(crate) const MANNER: &str = "This is live talk, and your reply is read aloud. Answer in one to three short sentences, \
-    with no lists, code or links. You cannot take an approval by voice.";
+pub(crate) const MANNER: &str = "This is live talk, and your reply is read aloud. Answer in one to three short \
+    sentences, with no lists, code or links. You cannot take an approval by voice.";
 const LONGEST_WAKE_WORD: usize = 40;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -104,33 +103,16 @@ impl Assistant {
     }
 }
 
-#[async_trait]
-impl Route for Rooms {
-    async fn readers(&self, destination: &str) -> Result<Audience, RouteError> {
+impl Recipient for Rooms {
+    const DRAFT_PAUSE: Duration = Duration::from_millis(50);
+
+    fn readers(&self, destination: &str) -> Result<Audience, RouteError> {
         let gone = || RouteError::Refused(say!("room-gone"));
         Ok(self.at(destination).ok_or_else(gone)?.company.get().readers.clone())
     }
 
-    fn render(&self, letter: &Letter) -> Vec<Piece> {
-        vec![Piece { text: letter.to_json(), ..Piece::default() }]
-    }
-
-    fn draft_pause(&self, _destination: &str) -> Duration {
-        Duration::from_millis(50)
-    }
-
-    async fn post(
-        &self,
-        destination: &str,
-        piece: &Piece,
-        nonce: &str,
-        _reply_to: Option<&str>,
-    ) -> Result<String, RouteError> {
-        self.edit(destination, nonce, piece).await.map(|()| nonce.to_owned())
-    }
-
-    async fn edit(&self, destination: &str, _id: &str, piece: &Piece) -> Result<(), RouteError> {
-        let (letter, Some(room)) = (Letter::from_json(&piece.text)?, self.at(destination)) else { return Ok(()) };
+    fn take(&self, destination: &str, letter: Letter) -> Result<(), RouteError> {
+        let Some(room) = self.at(destination) else { return Ok(()) };
         let is_awaited = room.answer.borrow().as_ref().is_some_and(|(awaited, _)| awaited == destination);
         let has_remarks = letter.notes.iter().any(|note| *note != say!("turn-stopped"));
         let is_unspoken = has_remarks

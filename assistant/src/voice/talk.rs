@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use futures::FutureExt;
+use matins_config::text::unique_key;
 use matins_config::{Live, say};
 use matins_host::locked;
 use matins_outbox::Kind;
@@ -66,7 +67,6 @@ pub(super) async fn hold(
         () = talk.listen(inbox).boxed() => {}
         never = speak_answers(&assistant, &room, &language) => match never {},
         never = keep_loaded(&assistant, &room, &language) => match never {},
-
     }
     if let Err(error) = talk.interrupt().await.and(assistant.end_meeting(&room).await) {
         tracing::error!("a call could not be wound up: {error:#}");
@@ -187,7 +187,7 @@ impl Talk<'_> {
     async fn ask(&mut self, person: PersonId, heard: Transcript, readers: Audience) -> Result<()> {
         let (room, caller) = (self.room, Caller::Known(person));
         let conversation = format!("{SCHEME}:{}", room.channel);
-        let destination = format!("{conversation}/{}", crate::turn::unique_id());
+        let destination = format!("{conversation}/{}", unique_key());
         self.language.set(heard.language.clone());
         room.answer.send_replace(Some((destination.clone(), None)));
         room.show(|state| (state.is_thinking, state.problem) = (true, None));

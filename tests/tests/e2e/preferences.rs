@@ -24,6 +24,7 @@ async fn a_channel_has_a_persona_a_model_and_a_rule_which_its_threads_inherit() 
 
         s.owner.runs(KITCHEN, "channel", &[("answers", "never")]).await;
         s.owner.says(KITCHEN, "@matins are you there?");
+        assert_has(&s.owner.runs(DM, "channel", &[("answers", "never")]).await, "in a DM");
         s.converse(&s.owner, DM, "Hello").await;
         assert_eq!(other.call_count(), 2);
     })

@@ -1,6 +1,5 @@
 //! Reports that may call a model are runs, so that the call is charged to their person.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -9,7 +8,6 @@ use matins_scheduler::{Outcome, Runner, Running};
 use matins_store::{NewRun, Person, Provenance};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tokio::sync::{Mutex, oneshot};
 
 use crate::{Assistant, Caller, Report};
 
@@ -22,14 +20,9 @@ pub(crate) enum Kind {
     News,
 }
 
-/// Those who wait for one, by its name.
-#[derive(Default)]
-pub(crate) struct Waiters(Mutex<HashMap<String, oneshot::Sender<Result<Report>>>>);
-
 impl Assistant {
     pub(crate) async fn await_report(&self, person: &Person, kind: Kind) -> Result<Report> {
-        let (key, (sender, report)) = (crate::turn::unique_id(), oneshot::channel());
-        self.reporting.0.lock().await.insert(key.clone(), sender);
+        let (key, report) = self.reporting.add();
         let (input, provenance) = (json!({ "name": kind, "waiter": key }), Provenance::household(person.alone()));
         self.engine
             .enqueue(&NewRun { kind: KIND, key, parent: None, caller: person.id, lane: None, input, provenance })
@@ -48,8 +41,7 @@ impl Runner for ReportRunner {
 
     async fn run(&self, running: &Running) -> Result<Outcome> {
         let (assistant, input) = (&self.0, &running.run.input);
-        let Some(waiter) = assistant.reporting.0.lock().await.remove(input["waiter"].as_str().unwrap_or_default())
-        else {
+        let Some(waiter) = assistant.reporting.take(input["waiter"].as_str().unwrap_or_default()) else {
             return Ok(Outcome::Done("nobody waits for it"));
         };
         let report = async {
