@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use matins_assistant::{Grouping, USAGE_DAYS};
 
-use crate::subcommands::Listed;
-
 pub use crate::subcommands::*;
 
 pub const WORKER: &str = "serve-worker";

@@ -1,10 +1,13 @@
 //! The chat prompt: line editing and history on a terminal, a turn a line from a pipe.
 
+mod slash;
+
 use std::io::{IsTerminal, stdin};
 
 use anyhow::{Result, ensure};
 use matins_assistant::{Request, Response};
 use matins_config::say;
+use matins_config::text::unique_key;
 use nix::sys::termios::{SetArg, Termios, tcgetattr, tcsetattr};
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
@@ -13,10 +16,6 @@ use crate::screen::Screen;
 use crate::session::Session;
 
 const HISTORY_LINES: usize = 1000;
-
-pub fn new_conversation() -> String {
-    format!("{:016x}", fastrand::u64(..))
-}
 
 pub async fn run(session: &Session, json: bool) -> Result<()> {
     let (interactive, history) = (stdin().is_terminal(), session.home.chat_history());
@@ -31,7 +30,7 @@ pub async fn run(session: &Session, json: bool) -> Result<()> {
         }
         eprintln!("{}", say!("chat-welcome"));
     }
-    let (conversation, mut all_answered) = (new_conversation(), true);
+    let (conversation, mut all_answered) = (unique_key(), true);
     loop {
         let line;
         (line, editor) =
@@ -46,44 +45,42 @@ pub async fn run(session: &Session, json: bool) -> Result<()> {
         if interactive && editor.add_history_entry(&line)? {
             editor.append_history(&history)?;
         }
-        match line.trim() {
-            "/quit" | "/exit" => break,
-            "/help" => eprintln!("{}", say!("chat-welcome")),
-            "/status" => {
-                if let Response::Status(status) = screen.request(session, Request::Status).await? {
-                    eprintln!("{}", status.lines().join("\n"));
-                }
-            }
-            "/clear" => {
-                if let Response::Sentence(sentence) =
-                    screen.request(session, Request::Clear { conversation: conversation.clone() }).await?
-                {
-                    eprintln!("{sentence}");
-                }
-            }
-            _ => all_answered &= take_turn(session, &mut screen, &conversation, line, interactive).await,
+        let command = slash::command_in(&line);
+        if matches!(command, Some("quit" | "exit")) {
+            break;
         }
+        let work = async {
+            match command {
+                Some("help") => {
+                    eprintln!("{}", slash::help());
+                    Ok(())
+                }
+                Some("clear") => clear(session, &conversation).await,
+                Some(name) => slash::run(session, name, &line, json).await,
+                None => screen.ask(session, &conversation, line.clone()).await,
+            }
+        };
+        all_answered &= carry_out(work, interactive).await;
     }
     ensure!(all_answered || interactive, say!("chat-incomplete"));
     Ok(())
 }
 
-/// False if there was no answer. The conversation goes on either way.
-async fn take_turn(
-    session: &Session,
-    screen: &mut Screen,
-    conversation: &str,
-    text: String,
-    interactive: bool,
-) -> bool {
+async fn clear(session: &Session, conversation: &str) -> Result<()> {
+    let request = Request::Clear { conversation: conversation.to_owned() };
+    if let Response::Sentence(sentence) = session.request(request, drop).await? {
+        eprintln!("{sentence}");
+    }
+    Ok(())
+}
+
+/// False if it failed or was stopped. The conversation goes on either way.
+async fn carry_out(work: impl Future<Output = Result<()>>, interactive: bool) -> bool {
     let complaint = tokio::select! {
-        asked = screen.ask(session, conversation, text) => match asked {
-            Ok(()) => None,
-            Err(error) => Some(format!("{error:#}")),
-        },
+        done = work => done.err().map(|error| format!("{error:#}")),
         _ = tokio::signal::ctrl_c(), if interactive => Some(format!("\n{}", say!("turn-stopped"))),
     };
-    complaint.iter().for_each(|complaint| eprintln!("{complaint}"));
+    complaint.iter().for_each(|complaint| eprintln!("{}", complaint.trim_end()));
     if interactive {
         eprintln!();
     }

@@ -1,22 +1,22 @@
 //! The commands that make a request and print its result.
 
 pub mod import;
+mod index;
+mod search;
 
 use std::io::{IsTerminal, Read, stdin};
 use std::path::absolute;
-use std::time::Instant;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::Result;
 use matins_assistant::import::{Program, usual_openclaw_folder};
-use matins_assistant::{
-    Command, DecisionId, Depth, Found, IndexReport, Indexing, Request, Response, excerpt, source_label,
-};
+use matins_assistant::{Command, DecisionId, Depth, Indexing, Request, Response};
 use matins_config::say;
+use matins_config::text::unique_key;
 use serde_json::json;
-use tokio::io::{AsyncBufReadExt, BufReader};
 
 use crate::arguments::{Approvals, ClientCommand, Import};
-use crate::night::{Jobs, NightCommand};
+use crate::night::NightCommand;
+use crate::night::jobs::{Jobs, print_next};
 use crate::questions::{Asking, decision};
 use crate::screen::{Screen, print_json, print_line};
 use crate::session::Session;
@@ -24,14 +24,12 @@ use crate::{chat, reports};
 
 /// More than a question may hold, so that endless input is refused rather than read.
 const LONGEST_INPUT: u64 = 4 << 20;
-const SKIPPED_LISTED: usize = 10;
-const EXCERPT: usize = 300;
 
 pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Result<()> {
     let report = async |command, asking| reports::run(session, command, asking, json).await;
     let request = match command {
         ClientCommand::Ask { text } => {
-            return Screen::new(json).ask(session, &chat::new_conversation(), or_piped(text.join(" "))?).await;
+            return Screen::new(json).ask(session, &unique_key(), or_piped(text.join(" "))?).await;
         }
         ClientCommand::Team { name: None, .. } => return report(Command::Teams, Asking::List).await,
         ClientCommand::Team { name: Some(name), text } => {
@@ -48,7 +46,7 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
         ClientCommand::Chat => return chat::run(session, json).await,
         ClientCommand::Search { query, limit, deep } => {
             let depth = if deep { Depth::Deep } else { Depth::Quick };
-            return search(session, query.join(" "), &|query| Request::Search { query, limit, depth }, json).await;
+            return search::run(session, query.join(" "), &|query| Request::Search { query, limit, depth }, json).await;
         }
         ClientCommand::Index { paths, no_wait, share, remove } => {
             let paths = paths.iter().map(absolute).collect::<Result<_, _>>()?;
@@ -88,7 +86,7 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
             Approvals::Revoke { id } => return report(Command::RevokeGrant(id), Asking::List).await,
         },
         ClientCommand::Night(NightCommand::Jobs { action: Some(Jobs::Next { expression, tz, after, count }) }) => {
-            return crate::night::print_next(&session.home, &expression, tz.as_deref(), after.as_deref(), count, json);
+            return print_next(&session.home, &expression, tz.as_deref(), after.as_deref(), count, json);
         }
         ClientCommand::Night(command) => {
             return report(Command::Night(crate::night::order(command)?), Asking::List).await;
@@ -98,8 +96,10 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
             return report(command, asking).await;
         }
     };
+    let is_removal = matches!(request, Request::Unindex { .. });
     match Screen::new(json).request(session, request).await? {
-        Response::Indexed(report) => print_report(&report, json),
+        Response::Indexed(report) if is_removal => index::print_removal(&report, json),
+        Response::Indexed(report) => index::print_report(&report, json),
         Response::Imported(report) if json => print_json(&report),
         Response::Imported(report) => {
             print_line(&say!("import-done", count = report.messages, unchanged = report.unchanged))
@@ -112,6 +112,7 @@ pub async fn run(session: &Session, command: ClientCommand, json: bool) -> Resul
         Response::Sentence(sentence) => print_line(&sentence),
         Response::Nothing
         | Response::Audio { .. }
+        | Response::Names(_)
         | Response::Tools(_)
         | Response::Report(_)
         | Response::Letter(_)
@@ -127,64 +128,4 @@ pub fn or_piped(text: String) -> Result<String> {
     let mut bytes = Vec::new();
     stdin().take(LONGEST_INPUT).read_to_end(&mut bytes)?;
     Ok(matins_host::decode_text(&bytes))
-}
-
-async fn search(session: &Session, query: String, request: &dyn Fn(String) -> Request, json: bool) -> Result<()> {
-    if query != "-" {
-        return search_one(session, query, request, json).await;
-    }
-    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
-    while let Some(line) = lines.next_segment().await? {
-        let query = matins_host::decode_text(&line).trim().to_owned();
-        if !query.is_empty() {
-            search_one(session, query, request, json).await?;
-        }
-    }
-    Ok(())
-}
-
-async fn search_one(session: &Session, query: String, request: &dyn Fn(String) -> Request, json: bool) -> Result<()> {
-    let began = Instant::now();
-    let Response::Found(hits) = Screen::new(json).request(session, request(query.clone())).await? else {
-        bail!(say!("holder-other-version"))
-    };
-    if json {
-        let hits: Vec<_> =
-            hits.iter().map(|hit| json!({ "source": hit.source, "text": hit.text, "score": hit.score })).collect();
-        return print_json(&json!({ "query": query, "ms": began.elapsed().as_micros() as f64 / 1e3, "hits": hits }));
-    }
-    if hits.is_empty() {
-        eprintln!("{}", say!("search-nothing"));
-    }
-    let show = |hit: &Found| {
-        print_line(&format!(
-            "{:.2}  {}\n      {}\n",
-            hit.score,
-            source_label(hit.kind, &hit.source, &hit.detail),
-            excerpt(&hit.text, EXCERPT)
-        ))
-    };
-    hits.iter().try_for_each(show)
-}
-
-fn print_report(report: &IndexReport, json: bool) -> Result<()> {
-    if json {
-        print_json(report)?;
-    } else {
-        for skipped in report.skipped.iter().take(SKIPPED_LISTED) {
-            eprintln!("{}", say!("index-skipped", path = skipped.path, reason = skipped.reason));
-        }
-        if report.skipped.len() > SKIPPED_LISTED {
-            eprintln!("{}", say!("index-skipped-more", count = report.skipped.len() - SKIPPED_LISTED));
-        }
-        print_line(&say!(
-            "index-done",
-            count = report.files,
-            chunks = report.chunks,
-            unchanged = report.unchanged,
-            removed = report.removed
-        ))?;
-    }
-    ensure!(report.files + report.unchanged + report.removed > 0, say!("index-nothing"));
-    Ok(())
 }

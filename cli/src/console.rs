@@ -5,6 +5,7 @@ use matins_assistant::{Access, Command};
 use matins_config::{Home, say};
 use url::Url;
 
+use crate::reports;
 use crate::screen::{print_json, print_line};
 use crate::session::Session;
 
@@ -29,10 +30,7 @@ pub async fn run(home: Home, Options { person, token, revoke }: Options, json: b
     } else {
         Access::Link(person)
     };
-    let session = Session::new(home);
-    let report = crate::reports::request(&session, Command::Access(access)).await;
-    session.close().await;
-    let report = report?;
+    let report = Session::with(home, async |session| reports::request(session, Command::Access(access)).await).await?;
     if json {
         return print_json(&report.data);
     }

@@ -31,12 +31,12 @@ mod worker;
 use std::io::{ErrorKind, IsTerminal, stdin, stdout};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::{CommandFactory, Parser};
-use matins_config::Home;
+use matins_config::{Home, say};
 use nix::sys::stat::{Mode, umask};
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, ClientCommand, Command};
 use session::Session;
 
 fn main() -> ExitCode {
@@ -97,24 +97,20 @@ fn start(Arguments { command, json }: Arguments) -> Result<ExitCode> {
         Some(Command::Service(action)) => in_data_folder(async |home| service::manage(&home, action, json).await),
         Some(Command::Client(command)) => in_data_folder(async |home| {
             logging::to_standard_error("error");
-            let session = Session::new(home);
-            // A turn is stopped in good order, so that what its tools have done can be undone.
-            let has_turn = matches!(
-                command,
-                arguments::ClientCommand::Ask { .. }
-                    | arguments::ClientCommand::Team { .. }
-                    | arguments::ClientCommand::Goal { .. }
-                    | arguments::ClientCommand::Approvals { .. }
-            );
-            let result = tokio::select! {
-            result = commands::run(&session, command, json) => result,
-            _ = session.interrupted(), if has_turn => Err(anyhow::anyhow!(matins_config::say!("turn-stopped"))),
-            };
-            session.close().await;
-            result
+            Session::with(home, async |session| run_client(session, command, json).await).await
         }),
     };
     done.map(|()| ExitCode::SUCCESS)
+}
+
+async fn run_client(session: &Session, command: ClientCommand, json: bool) -> Result<()> {
+    use ClientCommand::{Approvals, Ask, Goal, Team};
+    // A turn is stopped in good order, so that what its tools have done can be undone.
+    let has_turn = matches!(command, Ask { .. } | Team { .. } | Goal { .. } | Approvals { .. });
+    tokio::select! {
+        result = commands::run(session, command, json) => result,
+        () = session.interrupted(), if has_turn => Err(anyhow!(say!("turn-stopped"))),
+    }
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<()> {
@@ -128,7 +124,7 @@ fn print_completions(shell: clap_complete::Shell) -> Result<()> {
     screen::print_line(String::from_utf8(script)?.trim_end())
 }
 
-fn in_data_folder(run: impl AsyncFnOnce(Home) -> Result<()>) -> Result<()> {
+fn in_data_folder<T>(run: impl AsyncFnOnce(Home) -> Result<T>) -> Result<T> {
     // Unoptimised, the frames of nested futures outgrow the usual stack. Only what is touched takes memory.
     let (home, runtime) =
         (Home::open()?, tokio::runtime::Builder::new_multi_thread().thread_stack_size(8 << 20).enable_all().build()?);

@@ -3,14 +3,12 @@
 use std::io::stdin;
 
 use anyhow::{Result, ensure};
-use matins_assistant::{CANCEL, Command, Question};
+use matins_assistant::{CANCEL, Command, DecisionId, OVERRIDE, Question, REJECT, Request};
 use matins_config::say;
 
 use crate::reports::{request, text};
 use crate::screen::{print_line, printable};
 use crate::session::Session;
-
-use matins_assistant::{DecisionId, OVERRIDE, REJECT, Request};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asking {

@@ -33,12 +33,9 @@ pub async fn until_signalled(holder: Holder) -> Result<()> {
 
 /// If Matins is serving already, the prompt is simply its client.
 pub async fn with_prompt(home: Home, json: bool) -> Result<()> {
-    let session = Session::new(home.clone());
     let status = try_call(&home, &Call::Request(matins_assistant::Request::Status), &mut drop).await?;
     if matches!(status, Some(Response::Status(status)) if status.presence.serving) {
-        let result = chat::run(&session, json).await;
-        session.close().await;
-        return result;
+        return Session::with(home, async |session| chat::run(session, json).await).await;
     }
     let holder = take_over(&home, Purpose::Serve).await?;
     if matins_bot::is_configured(&holder.config) {
@@ -46,6 +43,7 @@ pub async fn with_prompt(home: Home, json: bool) -> Result<()> {
     } else {
         eprintln!("{}", say!("serve-no-discord", path = home.secrets().display()));
     }
+    let session = Session::new(home);
     // The prompt is still of use when Discord is not.
     let serve = async {
         if let Err(error) = faces(&holder).await {

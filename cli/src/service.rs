@@ -67,7 +67,8 @@ pub async fn change(home: &Home, action: Service) -> Result<(String, Option<Path
                 eprintln!("{}", say!("service-lacks-key", key = key, path = home.secrets().display()));
             }
             // Without lingering, a user's units end when they log out.
-            let systemd = "systemctl --user daemon-reload && systemctl --user enable matins && systemctl --user restart matins && loginctl enable-linger";
+            let systemd = "systemctl --user daemon-reload && systemctl --user enable matins \
+                           && systemctl --user restart matins && loginctl enable-linger";
             let start = if IS_MACOS {
                 format!("{unload}; launchctl bootstrap gui/$(id -u) {file}")
             } else {

@@ -25,6 +25,14 @@ impl Session {
         Self { home, holder: Mutex::default(), holding: Default::default() }
     }
 
+    /// Lets go of the data folder afterwards, however the work ends.
+    pub async fn with<T>(home: Home, work: impl AsyncFnOnce(&Self) -> T) -> T {
+        let session = Self::new(home);
+        let result = work(&session).await;
+        session.close().await;
+        result
+    }
+
     /// Dropping the future withdraws the request.
     pub async fn request(&self, request: Request, mut progress: impl FnMut(Progress)) -> Result<Response> {
         let (call, mut waiting) = (Call::Request(request), Waiting::default());

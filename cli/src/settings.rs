@@ -1,13 +1,15 @@
 //! `matins settings`: the form of `matins.toml`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use clap::Subcommand;
+use matins_assistant::{Names, Request, Response};
 use matins_config::{Home, Settings, read_if_present, say, without_quotation};
 use serde_json::json;
 
 use crate::screen::{print_json, print_line};
+use crate::session::Session;
 
 #[derive(Subcommand)]
 pub enum Action {
@@ -15,7 +17,7 @@ pub enum Action {
     Example,
     /// Print the JSON Schema of matins.toml
     Schema,
-    /// Check a file's keys and values, without contacting anything that it names
+    /// Check a file's keys and values, and the topics and people that it names
     Check {
         /// By default, matins.toml in the data folder
         file: Option<PathBuf>,
@@ -26,12 +28,40 @@ pub fn run(action: Action, json: bool) -> Result<()> {
     match action {
         Action::Example => print_line(Settings::EXAMPLE.trim_end()),
         Action::Schema => print_line(&serde_json::to_string_pretty(&Settings::schema())?),
-        Action::Check { file } => {
-            let path = file.map_or_else(|| Home::open().map(|home| home.settings()), Ok)?;
-            let text = read_if_present(&path)?.with_context(|| say!("service-absent", path = path.display()))?;
-            Settings::parse(&text).map_err(|error| anyhow!("{}: {}", path.display(), without_quotation(&error)))?;
-            let sentence = say!("settings-valid", path = path.display());
-            if json { print_json(&json!({ "result": sentence, "path": path })) } else { print_line(&sentence) }
-        }
+        Action::Check { file } => check(file, json),
     }
+}
+
+fn check(file: Option<PathBuf>, json: bool) -> Result<()> {
+    let is_named = file.is_some();
+    let path = file.map_or_else(|| Home::open().map(|home| home.settings()), Ok)?;
+    let is_there = read_if_present(&path)?.is_some();
+    ensure!(is_there || !is_named, say!("service-absent", path = path.display()));
+    let remarks = unknown_names(&path)?;
+    let shown = path.display();
+    let sentence =
+        if is_there { say!("settings-valid", path = shown) } else { say!("settings-defaults", path = shown) };
+    if json {
+        return print_json(&json!({ "result": sentence, "path": path, "remarks": remarks }));
+    }
+    remarks.iter().for_each(|remark| eprintln!("{remark}"));
+    print_line(&sentence)
+}
+
+/// An error if the file is not valid. From here on, the wording is in its language.
+fn unknown_names(path: &Path) -> Result<Vec<String>> {
+    let load = || Settings::load(path).map_err(|error| anyhow!(without_quotation(&error)));
+    if !Names::occur_in(&load()?) {
+        return Ok(Vec::new());
+    }
+    let names = crate::in_data_folder(async |home| {
+        Session::with(home, async |session| session.request(Request::Names, drop).await).await
+    });
+    // Opening the data folder has chosen the language of its own settings.
+    let settings = load()?;
+    Ok(match names {
+        Ok(Response::Names(names)) => names.remarks_on(&settings),
+        Ok(_) => vec![say!("holder-other-version")],
+        Err(error) => vec![without_quotation(&error)],
+    })
 }

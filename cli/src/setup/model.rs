@@ -118,9 +118,7 @@ impl Setup {
         for name in variables_in_use(&config.settings, found.map(|(provider, ..)| *provider)) {
             change.inherit(name)?;
         }
-        let session = Session::new(self.home.clone());
-        let answering = first_answer(&session).await;
-        session.close().await;
+        let answering = Session::with(self.home.clone(), first_answer).await;
         let answering =
             answering.map_err(|error| anyhow!(config.secrets.redacted(&format!("{error:#}")).into_owned()))?;
         // At boot, Matins may look for Ollama before it is up.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
+use matins_config::text::unique_key;
 use matins_config::{Change, Severity, full_path, inherited, say};
 use matins_outbox::{Card, Notice, Push};
 use matins_scheduler::local_time;
@@ -82,7 +83,7 @@ impl Setup {
 
     /// Saves it if a file can be written there.
     fn try_folder(&self, folder: &Path) -> Result<()> {
-        let probe = folder.join(format!(".matins-{:x}", fastrand::u64(..)));
+        let probe = folder.join(format!(".matins-{}", unique_key()));
         std::fs::create_dir_all(folder)
             .and_then(|()| std::fs::write(&probe, ""))
             .and_then(|()| std::fs::remove_file(&probe))

@@ -55,7 +55,9 @@ async fn one_for_an_age_key_opens_with_age_itself_and_on_a_new_machine() {
         s.run(&["forget", "--yes", "gnome"]).await.ok();
         std::fs::remove_dir_all(s.home()).unwrap();
         assert_has(&s.run(&["restore", &path]).await.failed(), "encrypted");
-        s.run(&["restore", &path, "--identity", "key"]).await.ok();
+        let restored = s.run(&["restore", &path, "--identity", "key"]).await.ok();
+        assert_has(&restored, "Restored the backup");
+        assert_lacks(&restored, "replaced");
         assert_eq!(s.facts().await, ["The cat is called Biscuit"]);
         assert_has(&s.read("data/.env"), "worth-keeping");
     })

@@ -146,7 +146,7 @@ async fn a_folder_can_be_removed_even_after_it_is_gone() {
     scenario(async |s| {
         serve_notes(s).await;
         rename(s, "notes", "elsewhere");
-        s.run(&["index", "--remove", "notes"]).await.ok();
+        assert_has(&s.run(&["index", "--remove", "notes"]).await.ok(), "No longer followed");
         assert_eq!(s.search("quince").await, "");
         assert_has(&s.run(&["index", "--remove", "notes"]).await.failed(), "not indexed");
     })

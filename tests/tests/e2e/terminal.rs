@@ -70,6 +70,61 @@ async fn a_piped_chat_takes_a_turn_a_line_and_keeps_its_history() {
 }
 
 #[tokio::test]
+async fn a_chat_runs_commands_as_a_shell_would() {
+    scenario(async |s| {
+        s.write("my notes/jam.md", "Quince jam needs lemon.");
+        s.write("pickles.md", "Pickles need dill.");
+        s.model.says("It maps names.");
+        let lines = "/help\n/remember Olive's cat isn't grey\n/index \"my notes\" ~/pickles.md --no-wait\n/team\n\
+                     /search --help\n/etc/hosts is what?\n/quit\n/nonesuch\n";
+        let chat = s.run_with_input(&["chat"], lines).await;
+        for printed in ["Indexed 2 files", "council", "--deep", "It maps names."] {
+            assert_has(&chat.ok(), printed);
+        }
+        assert_has(&chat.stderr, "/today");
+        assert_lacks(&chat.stderr, "/setup");
+        assert_eq!(s.facts().await, ["Olive's cat isn't grey"]);
+
+        let chat = s.run_with_input(&["chat"], "/nonesuch\n/setup\n/chat\n/search\n/memory --json\n").await;
+        for complaint in ["no command /nonesuch", "`matins setup` in a shell", "`matins chat` in a shell", "<QUERY>"] {
+            assert_has(&chat.failed(), complaint);
+        }
+        assert_has(&chat.stdout, r#""text":"Olive's cat"#);
+        assert_eq!(s.model.call_count(), 1);
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn fetching_the_models_says_when_they_are_ready() {
+    scenario(async |s| assert_has(&s.run(&["fetch-models"]).await.ok(), "are ready")).await;
+}
+
+#[tokio::test]
+async fn a_check_of_the_settings_names_what_has_no_effect_in_the_files_language() {
+    scenario(async |s| {
+        let names = "[memory]\nsensitive_topics = ['Health', 'helth']\n\
+                     [budget.people]\nGuest = { daily = 1 }\n1 = { daily = 1 }\nMinna = { daily = 1 }\n";
+        s.write("other.toml", names);
+        let checked = s.run(&["settings", "check", "other.toml", "--json"]).await.json();
+        let [topic, person] = &checked["remarks"].as_array().unwrap()[..] else { panic!("{checked}") };
+        assert_has(topic.as_str().unwrap(), "\"helth\", which is no topic");
+        assert_has(person.as_str().unwrap(), "\"Minna\", which is no role");
+
+        s.write("other.toml", format!("language = 'ko'\n{names}"));
+        let checked = s.run(&["settings", "check", "other.toml"]).await;
+        assert_lacks(&checked.ok(), "is valid");
+        assert_has(&checked.stderr, "helth");
+        assert_lacks(&checked.stderr, "no topic");
+
+        std::fs::remove_file(s.path("data/matins.toml")).unwrap();
+        assert_has(&s.run(&["settings", "check"]).await.ok(), "the defaults apply");
+        assert_has(&s.run(&["settings", "check", "missing.toml"]).await.failed(), "missing.toml");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_chat_on_a_terminal_edits_lines_and_recalls_them_next_time() {
     scenario(async |s| {
         s.model.always(|_| Step::says("Good morning."));
