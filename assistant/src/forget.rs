@@ -17,8 +17,7 @@ const PREVIEW_LASTS: Duration = Duration::from_secs(15 * 60);
 const EXAMPLES: usize = 5;
 const EXAMPLE_LENGTH: usize = 100;
 const WAIT_FOR_RUNS: Duration = Duration::from_secs(10);
-const SCRUB_MARK: &str = "scrub-due";
-const DAY_MS: i64 = 24 * 60 * 60 * 1000;
+const DAY_MS: i64 = matins_config::DAY.as_millis() as i64;
 
 /// It moves once a day, so that the database is rewritten no more often than that.
 pub(crate) fn expiry(days: u32) -> Millis {
@@ -74,7 +73,7 @@ impl Assistant {
 
         let (parent, destination) = raised.map_or((None, None), |raised| (Some(raised.run), raised.destination));
         let choices = vec![choice("forget", say!("button-forget")), choice(CANCEL, say!("button-cancel"))];
-        let (key, lasts) = (crate::turn::unique_id(), Some(PREVIEW_LASTS));
+        let (key, lasts) = (matins_config::text::unique_key(), Some(PREVIEW_LASTS));
         let question = self
             .put_question(
                 person,
@@ -117,7 +116,8 @@ impl Assistant {
         self.ops.retract(retraction).await?;
         self.ops.erase(&records).await?;
         self.erase(person, &plan).await?;
-        Ok([say!("forget-done")].into_iter().chain(self.what_stays(&plan, &records)).collect::<Vec<_>>().join("\n"))
+        let done = if self.scrubs_later().await? { say!("forget-done-traces-later") } else { say!("forget-done") };
+        Ok([done].into_iter().chain(self.what_stays(&plan, &records)).collect::<Vec<_>>().join("\n"))
     }
 
     /// Those that were made since the oldest of it was stored.
@@ -185,21 +185,6 @@ impl Assistant {
         }
         self.kit.forget(person.id, &|text| plan.needle.is_in(text)).await?;
         self.wiki.forget(person, plan).await
-    }
-
-    pub(crate) async fn scrub_if_due(&self) -> Result<()> {
-        let _scrubbing = self.background.scrubbing.lock().await;
-        if self.store.mark(SCRUB_MARK).await? == Some(true) {
-            self.memory.scrub().await?;
-            self.store.set_mark(SCRUB_MARK, &false).await?;
-        }
-        Ok(())
-    }
-
-    /// It is noted first, so that the next start does it if this one cannot.
-    pub(crate) async fn call_for_scrub(&self) -> Result<()> {
-        let _scrubbing = self.background.scrubbing.lock().await;
-        self.store.set_mark(SCRUB_MARK, &true).await
     }
 
     pub(crate) async fn expire_conversations_daily(&self) -> Result<()> {

@@ -14,7 +14,7 @@ use matins_store::{Facts, Millis, NewRun, Person, PersonId, Provenance, RunId, W
 use matins_wiki::{Unanswered, Working};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tokio::sync::{Mutex, Notify, RwLock, RwLockWriteGuard};
+use tokio::sync::{Notify, RwLock, RwLockWriteGuard};
 
 use crate::{Assistant, Caller, Report};
 
@@ -35,7 +35,6 @@ pub(crate) struct Background {
     working: RwLock<()>,
     interrupted: Notify,
     learnable: Notify,
-    pub scrubbing: Mutex<()>,
     /// The day on which old conversations were last removed.
     pub expired_for: Live<Millis>,
     pub last_failure: Live<String>,
@@ -49,7 +48,10 @@ impl Background {
             tokio::select! {
                 biased;
                 guard = &mut alone => return guard,
-                () = async { self.interrupted.notify_waiters(); tokio::time::sleep(Duration::from_millis(20)).await } => {}
+                () = async {
+                    self.interrupted.notify_waiters();
+                    tokio::time::sleep(Duration::from_millis(20)).await;
+                } => {}
             }
         }
     }
@@ -145,7 +147,8 @@ impl Assistant {
     /// Does the work now. Gives why it could not be done, if it could not.
     pub(crate) async fn await_work(&self, person: &Person, work: Work) -> Result<Option<String>> {
         let provenance = Provenance::household(person.alone());
-        let Some(id) = self.enqueue_work(crate::turn::unique_id(), person.id, work, provenance, true).await? else {
+        let Some(id) = self.enqueue_work(matins_config::text::unique_key(), person.id, work, provenance, true).await?
+        else {
             return Ok(None);
         };
         let run = self.engine.finished(id).await?;

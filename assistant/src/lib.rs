@@ -21,31 +21,41 @@ mod dev_tools;
 mod entries;
 mod evidence;
 mod exits;
+mod export;
 mod facts;
 mod forget;
 mod goal;
+mod grants;
 mod guesses;
 mod healing;
 mod hooks;
 pub mod import;
+mod in_process;
 mod insights;
 mod jobs;
 mod learning;
 mod map;
 mod memory;
+mod minutes;
 mod mistakes;
+mod names;
 mod news;
 mod night_tools;
 mod nudges;
 mod pages;
 mod pairing;
+mod passphrase;
 mod people;
 mod profile;
 mod questions;
+mod raises;
 mod reload;
-mod reports;
+mod report;
+mod reporting;
 mod request;
+mod restarts;
 mod restored;
+mod scrubbing;
 mod senses;
 mod skills;
 mod status;
@@ -58,6 +68,7 @@ mod trace;
 mod turn;
 mod usage;
 mod voice;
+mod waiters;
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -82,7 +93,7 @@ use matins_wiki::Wiki;
 pub use access::{Access, PassKind, SESSION_LASTS};
 pub use admit::Incoming;
 pub use channels::ChannelEdit;
-pub use command::{Action, Command, Report};
+pub use command::Command;
 pub use controls::Control;
 pub use dev::Dev;
 pub use goal::Goal;
@@ -98,10 +109,12 @@ pub use matins_skills::{OVERRIDE, REJECT, serve as serve_mcp};
 pub use matins_store::{DecisionId, EntryKind, FactId, Grouping, PassageKind, Receipt, Standing};
 pub use matins_voice::{SPEAKING_RATE, VOICE_WORKER, work as serve_voice};
 pub use memory::{Found, Indexing, excerpt, source_label};
+pub use names::Names;
 pub use pairing::Applicant;
 pub use people::{Caller, role_named};
 pub use profile::ProfileEdit;
 pub use questions::CANCEL;
+pub use report::{Action, Report};
 pub use request::{Progress, Request, Response};
 pub use skills::SKILL_PREFIX;
 pub use status::{Link, Presence, Status};
@@ -134,11 +147,12 @@ pub struct Assistant {
     rooms: Arc<voice::Rooms>,
     /// Nothing that was sent before this is answered.
     restored_at: Live<Millis>,
-    calls: calls::Callers,
-    reporting: reports::Waiters,
+    calls: waiters::Waiters<String>,
+    reporting: waiters::Waiters<Report>,
     turns: turn::LiveTurns,
     listeners: Arc<terminal::Listeners>,
     background: learning::Background,
+    scrubbing: scrubbing::Scrubbing,
     reloading: reload::Reloading,
     /// Held while people and channels are changed, and while the limits on pairing are counted.
     administering: tokio::sync::Mutex<()>,
@@ -190,8 +204,8 @@ impl Assistant {
                 store: store.clone(),
             },
             kit,
-            calls: calls::Callers::default(),
-            reporting: reports::Waiters::default(),
+            calls: waiters::Waiters::default(),
+            reporting: waiters::Waiters::default(),
             ears,
             mouth: Mouth::new(live.clone(), hub.clone()),
             rooms: Arc::default(),
@@ -208,6 +222,7 @@ impl Assistant {
             turns: turn::LiveTurns::default(),
             listeners: Arc::default(),
             background: learning::Background::default(),
+            scrubbing: scrubbing::Scrubbing::default(),
             reloading: reload::Reloading::new(&config.home),
             administering: tokio::sync::Mutex::default(),
             presence: Mutex::new(Presence { serving, discord: Link::Off }),
@@ -218,9 +233,9 @@ impl Assistant {
         });
         // Whoever asked these in a terminal went away with the process that held them, unless they wait for approval.
         assistant.store.ask_scheme_to_stop(terminal::SCHEME).await?;
-        assistant.attach(terminal::SCHEME, assistant.listeners.clone()).await?;
+        assistant.attach(terminal::SCHEME, in_process::route(&assistant.listeners)).await?;
         assistant.store.ask_scheme_to_stop(voice::SCHEME).await?;
-        assistant.attach(voice::SCHEME, assistant.rooms.clone()).await?;
+        assistant.attach(voice::SCHEME, in_process::route(&assistant.rooms)).await?;
         assistant.wiki.follow_household().await.unwrap_or_else(|error| assistant.note_failure("the wiki", &error));
         assistant.complete_restore().await?;
         assistant.coder.sweep().await.unwrap_or_else(|error| assistant.note_failure("the dev-queue", &error));
@@ -247,7 +262,7 @@ impl Assistant {
             Arc::new(calls::CallRunner(self.clone())),
             Arc::new(jobs::JobRunner(self.clone())),
             Arc::new(teams::TeamRunner(self.clone())),
-            Arc::new(reports::ReportRunner(self.clone())),
+            Arc::new(reporting::ReportRunner(self.clone())),
             Arc::new(dev::DevRunner(self.clone())),
             Arc::new(voice::HearingRunner(self.clone())),
             Arc::new(voice::SpeechRunner(self.clone())),
@@ -279,11 +294,12 @@ impl Assistant {
 
     async fn tidy(&self) {
         let tidied = async {
-            self.offer_raises(None).await.and(self.wiki.tend().await).and(self.expire_conversations_daily().await)
+            let tended = self.offer_raises(None).await.and(self.wiki.tend().await);
+            tended.and(self.expire_conversations_daily().await).and(self.scrub_if_quiet().await)
         };
         match tidied.await {
             Ok(()) => self.background.last_failure.set(String::new()),
-            Err(error) => self.note_failure("the wiki", &error),
+            Err(error) => self.note_failure("memory", &error),
         }
     }
 

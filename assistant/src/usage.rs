@@ -18,21 +18,22 @@ impl Assistant {
     /// The text has every grouping. The data has the one that is asked for.
     pub(crate) async fn usage(&self, caller: Caller, days: u32, by: Grouping) -> Result<Report> {
         self.owner(caller)?;
-        let usage = async |by| self.store.usage(Millis::now().minus(DAY * days), by).await;
+        let all = self.store.usage(Millis::now().minus(DAY * days)).await?;
+        let usage = |by: Grouping| all.iter().filter(move |usage| usage.grouping == by);
         let row = |usage: &Usage| {
             let mut row = json!(usage);
             row[json!(by).as_str().unwrap_or_default()] = json!(usage.name);
             row
         };
-        let data = usage(by).await?.iter().map(row).collect();
-        let each_day = usage(Grouping::Day).await?;
+        let data = usage(by).map(row).collect();
+        let each_day = Vec::from_iter(usage(Grouping::Day).cloned());
         if each_day.is_empty() {
             return Ok(Report::of(vec![Block::Sentence(say!("usage-none", count = days))], data));
         }
         let mut lines = Vec::new();
         let headings = [say!("usage-heading", count = days), say!("usage-by-person"), say!("usage-by-kind")];
         for (heading, by) in headings.into_iter().zip([Grouping::Model, Grouping::Person, Grouping::Kind]) {
-            lines.extend([Block::Sentence(heading)].into_iter().chain(usage(by).await?.iter().map(line)));
+            lines.extend([Block::Sentence(heading)].into_iter().chain(usage(by).map(line)));
         }
         lines.extend(self.agent.models.budget.standing_lines().await?.into_iter().map(Block::Sentence));
         Ok(Report { charts: vec![self.usage_chart(&each_day, days)], ..Report::of(lines, data) })

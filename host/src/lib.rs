@@ -28,6 +28,6 @@ pub use public::{NotPublic, direct_http, is_elsewhere, is_loopback};
 pub use sandbox::{Mount, Sandbox, View};
 pub use script::{quoted, run_script, run_script_with, start_script};
 pub use shares::Shares;
-pub use text::{decode_text, last_bytes, tail};
+pub use text::{decode_text, tail};
 pub use vitals::{disk_space, is_process_running, memory_of, total_memory};
 pub use workers::{LARGEST_FRAME, WorkerFault, Workers, serve_parent};

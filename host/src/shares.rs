@@ -1,7 +1,7 @@
 //! Keeps one party from filling a queue that others use too.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -21,7 +21,7 @@ impl<Party: Ord> Shares<Party> {
     }
 
     fn places_of(&self, party: Party) -> Arc<Semaphore> {
-        let mut parties = self.parties.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut parties = crate::locked(&self.parties);
         parties.get(&party).and_then(Weak::upgrade).unwrap_or_else(|| {
             let places = Arc::new(Semaphore::new(self.each));
             parties.retain(|_, places| places.strong_count() > 0);

@@ -12,11 +12,6 @@ pub fn decode_text(bytes: &[u8]) -> String {
     detector.guess(None, Utf8Detection::Allow).decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// The end of a text, in whole characters.
-pub fn last_bytes(text: &str, most: usize) -> &str {
-    &text[text.ceil_char_boundary(text.len().saturating_sub(most))..]
-}
-
 /// The end of a text file, from the start of a line.
 pub fn tail(path: &Path, bytes: u64) -> std::io::Result<String> {
     let (mut file, mut end) = (std::fs::File::open(path)?, Vec::new());

@@ -4,7 +4,7 @@
 //! until a call's turn has come. So a slot is given back when the response begins: a server gets as many calls as it
 //! really runs, and its queue stays short.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use matins_host::Shares;
 use matins_store::{PersonId, Spender};
@@ -34,6 +34,6 @@ impl Slots {
 
 impl Slot {
     pub fn release(&self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        matins_host::locked(&self.0).take();
     }
 }

@@ -21,7 +21,7 @@ impl Memory {
 
     /// Builds whichever index is damaged again from the database.
     pub async fn mend(&self) -> Result<()> {
-        self.mend_keywords_if(!self.store.keywords_are_whole().await).await?;
+        self.mend_keywords().await?;
         for space in self.spaces.all() {
             if space.index.examine().await.is_err() {
                 space.index.start_afresh().await?;

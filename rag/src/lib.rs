@@ -3,6 +3,7 @@
 //! SQLite holds the chunks, their keywords and their vectors. LanceDB indexes the vectors, in batches.
 
 mod checkup;
+mod repair;
 mod search;
 mod sources;
 mod text;
@@ -18,7 +19,7 @@ use anyhow::Result;
 use matins_config::{Config, Live};
 use matins_host::Hub;
 use matins_reader::Reader;
-use matins_store::{MemoryCounts, Store};
+use matins_store::{ChunkId, MemoryCounts, Store};
 use tokio::sync::{Mutex, Notify};
 
 use search::Reranker;
@@ -42,8 +43,8 @@ pub struct Memory {
     data_folder: PathBuf,
     /// Held while the files of a root are brought up to date.
     syncing: Mutex<()>,
-    /// Held while the keyword index is rebuilt or the database compacted.
-    repairing: Mutex<()>,
+    /// Held while the keyword index is rebuilt or the database compacted. It says how far a rebuild has got.
+    repairing: Mutex<Option<ChunkId>>,
     changed: Notify,
 }
 
@@ -73,7 +74,7 @@ impl Memory {
             reader,
             senses,
         });
-        memory.mend_keywords_if(!memory.store.keywords_are_whole().await).await?;
+        memory.mend_keywords().await?;
         Ok(memory)
     }
 

@@ -1,10 +1,9 @@
-//! What follows a change, off the reply's path: vectors, batched indexing, compaction and repair.
+//! What follows a change, off the reply's path: vectors, batched indexing and compaction.
 
 use std::convert::Infallible;
 use std::time::Duration;
 
 use anyhow::Result;
-use matins_store::ChunkId;
 use tokio::time::{sleep, timeout};
 
 use crate::Memory;
@@ -19,7 +18,6 @@ const RETRY: Duration = Duration::from_secs(30);
 /// The database is compacted once the chunks removed are this many, and an eighth of those left.
 const COMPACT_FROM: u64 = 64;
 const COMPACTED_MARK: &str = "chunks-removed-at-compaction";
-const REBUILDING_MARK: &str = "rebuilding-keywords";
 
 impl Memory {
     /// Call after chunks were added or removed.
@@ -44,6 +42,7 @@ impl Memory {
 
     /// Returns at the next change.
     async fn follow_changes(&self) -> Result<()> {
+        self.mending(|| self.refill_keywords(usize::MAX)).await?;
         self.embed_waiting(usize::MAX, &|_| ()).await?;
         self.compact_if_littered().await?;
         if timeout(QUIET, self.changed.notified()).await.is_err() {
@@ -106,6 +105,12 @@ impl Memory {
         Ok(())
     }
 
+    /// Takes the vectors and keywords of removed text out of the database, in steps that hold up no reply.
+    pub async fn drop_remains(&self) -> Result<()> {
+        let _repairing = self.repairing.lock().await;
+        self.store.compact().await
+    }
+
     /// Leaves no trace of removed text in the database or in any version of an index.
     pub async fn scrub(&self) -> Result<()> {
         let repairing = self.repairing.lock().await;
@@ -115,37 +120,5 @@ impl Memory {
             space.index.start_afresh().await?;
         }
         Ok(())
-    }
-
-    /// Builds the keyword index again from the chunks if it is `damaged`, or if an earlier rebuild was cut off.
-    pub(crate) async fn mend_keywords_if(&self, damaged: bool) -> Result<()> {
-        let _repairing = self.repairing.lock().await;
-        if !damaged && self.store.mark(REBUILDING_MARK).await? != Some(true) {
-            return Ok(());
-        }
-        tracing::warn!("building the keyword index again");
-        self.store.set_mark(REBUILDING_MARK, &true).await?;
-        self.store.clear_keywords().await?;
-        let (mut after, chunker) = (ChunkId::default(), self.chunker);
-        loop {
-            let passages = self.store.passages_after(after, 500).await?;
-            let Some(last) = passages.last() else { return self.store.set_mark(REBUILDING_MARK, &false).await };
-            after = last.id;
-            let terms = tokio::task::spawn_blocking(move || {
-                passages.iter().map(|passage| (passage.id, chunker.terms_of(passage))).collect::<Vec<_>>()
-            });
-            self.store.restore_keywords(&terms.await?).await?;
-        }
-    }
-
-    /// Tries once more, after a repair, if a damaged keyword index is what made `attempt` fail.
-    pub async fn mending<T, F: Future<Output = Result<T>>>(&self, attempt: impl Fn() -> F) -> Result<T> {
-        match attempt().await {
-            Err(error) if matins_store::is_keyword_damage(&error) => {
-                self.mend_keywords_if(true).await?;
-                attempt().await
-            }
-            result => result,
-        }
     }
 }

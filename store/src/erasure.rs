@@ -117,9 +117,12 @@ impl Store {
     /// It reads every message, and so also finds what has no chunk. ASCII letters match in any case.
     pub async fn messages_containing(&self, text: &str) -> Result<Vec<MessageId>> {
         let query = sqlx::query_scalar(
-            "SELECT id FROM messages WHERE instr(lower(text || quotes || attachments), lower(?)) AND NOT deleted",
+            r"SELECT id FROM messages
+              WHERE (text LIKE ?1 ESCAPE '\' OR quotes LIKE ?1 ESCAPE '\' OR attachments LIKE ?1 ESCAPE '\')
+                AND NOT deleted",
         );
-        Ok(query.bind(text).fetch_all(&self.readers).await?)
+        let pattern = format!("%{}%", text.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_"));
+        Ok(query.bind(pattern).fetch_all(&self.readers).await?)
     }
 
     /// The messages that those documents were uploaded with.

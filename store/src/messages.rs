@@ -202,4 +202,9 @@ impl Store {
         );
         Ok(query.bind(person).bind(since).bind(limit).fetch_all(&self.readers).await?)
     }
+
+    /// When any conversation last had a message.
+    pub async fn last_active(&self) -> Result<Millis> {
+        Ok(sqlx::query_scalar("SELECT coalesce(max(active_at), 0) FROM conversations").fetch_one(&self.readers).await?)
+    }
 }

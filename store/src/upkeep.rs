@@ -15,6 +15,12 @@ impl Store {
         Ok(query.fetch_one(&self.readers).await?)
     }
 
+    /// The size of the database.
+    pub async fn bytes(&self) -> Result<u64> {
+        let query = sqlx::query_scalar("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+        Ok(query.fetch_one(&self.readers).await?)
+    }
+
     /// In several transactions, so that a waiting message gets in between.
     pub async fn compact(&self) -> Result<()> {
         let query = sqlx::query_scalar("SELECT rowid FROM vectors WHERE digest NOT IN (SELECT digest FROM chunks)");

@@ -67,8 +67,10 @@ pub enum Grouping {
     Day,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, sqlx::FromRow)]
+#[derive(Clone, Debug, Serialize, sqlx::FromRow)]
 pub struct Usage {
+    #[serde(skip)]
+    pub grouping: Grouping,
     /// Of the model, person, kind of run or day.
     pub name: String,
     pub calls: u64,
@@ -115,18 +117,24 @@ impl Store {
             .await?)
     }
 
-    /// The most used first, except that days are in order.
-    pub async fn usage(&self, since: Millis, by: Grouping) -> Result<Vec<Usage>> {
+    /// Every grouping from one pass over the calls. The most used first, except that days are in order.
+    pub async fn usage(&self, since: Millis) -> Result<Vec<Usage>> {
         let query = sqlx::query_as(
-            "SELECT CASE ?2 WHEN 'model' THEN model WHEN 'kind' THEN kind WHEN 'day' THEN day ELSE people.name END
-             AS name,
-                    count(*) AS calls, sum(outcome = 'failed') AS failed, sum(input_tokens) AS input_tokens,
-                    sum(cache_read_tokens) AS cache_read_tokens, sum(cache_write_tokens) AS cache_write_tokens,
-                    sum(output_tokens) AS output_tokens, sum(cost) AS cost
-             FROM model_calls JOIN people ON people.id = person WHERE created_at >= ?1
-             GROUP BY 1, iif(?2 = 'person', person, 0) ORDER BY iif(?2 = 'day', 0, calls) DESC, 1",
+            "WITH sums AS MATERIALIZED (
+                 SELECT day, model, kind, person, count(*) AS calls, sum(outcome = 'failed') AS failed,
+                     sum(input_tokens) AS input, sum(cache_read_tokens) AS read, sum(cache_write_tokens) AS written,
+                     sum(output_tokens) AS output, sum(cost) AS cost
+                 FROM model_calls INDEXED BY model_calls_by_time WHERE created_at >= ? GROUP BY 1, 2, 3, 4)
+             SELECT column1 AS grouping,
+                 CASE column1 WHEN 'model' THEN model WHEN 'kind' THEN kind WHEN 'day' THEN day ELSE people.name END
+                     AS name,
+                 sum(calls) AS calls, sum(failed) AS failed, sum(input) AS input_tokens,
+                 sum(read) AS cache_read_tokens, sum(written) AS cache_write_tokens, sum(output) AS output_tokens,
+                 sum(cost) AS cost
+             FROM sums JOIN people ON people.id = person, (VALUES ('model'), ('person'), ('kind'), ('day'))
+             GROUP BY 1, 2, iif(column1 = 'person', person, 0) ORDER BY 1, iif(column1 = 'day', 0, sum(calls)) DESC, 2",
         );
-        Ok(query.bind(since).bind(by).fetch_all(&self.readers).await?)
+        Ok(query.bind(since).fetch_all(&self.readers).await?)
     }
 
     pub async fn spent_by(&self, run: RunId, unit: Unit) -> Result<f64> {

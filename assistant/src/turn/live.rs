@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use matins_agent::Watcher;
-use matins_host::Shares;
+use matins_host::{Shares, locked};
 use matins_outbox::{Kind, Letter};
 use matins_store::{Envelope, PersonId, Provenance, RunId};
 use tokio::sync::watch;
@@ -54,8 +54,12 @@ impl LiveTurns {
         self.all().is_empty()
     }
 
+    pub(crate) fn are_under_way(&self) -> bool {
+        !self.all().is_empty()
+    }
+
     fn all(&self) -> MutexGuard<'_, HashMap<String, LiveTurn>> {
-        self.by_conversation.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.by_conversation)
     }
 }
 

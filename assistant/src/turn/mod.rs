@@ -26,7 +26,6 @@ use reply::Ending;
 pub(crate) use attachments::{PASTE, fetch, index_upload, upload_key};
 pub(crate) use input::{Task, TurnInput};
 pub(crate) use live::LiveTurns;
-pub(crate) use matins_config::text::unique_key as unique_id;
 pub(crate) use reply::letter_of;
 
 pub(crate) const KIND: &str = "turn";

@@ -69,6 +69,7 @@ forget-others = It also comes up in what other people said ({ $count }), which o
 forget-lingering = Other things of yours still have these words from it: { $words }. Forget a word to remove those too.
 forget-working = Forgetting…
 forget-done = Forgotten.
+forget-done-traces-later = Forgotten. Its last traces on the disk go once nobody has written for a few minutes.
 button-forget = Forget
 
 ## The wiki

@@ -68,6 +68,7 @@ forget-others = 다른 사람이 한 말({ $count }개)에도 나오는데, 그�
 forget-lingering = 다른 기록에 그 내용의 단어가 아직 남아 있어요: { $words }. 그것도 지우려면 해당 단어를 잊으라고 해 주세요.
 forget-working = 잊는 중…
 forget-done = 잊었어요.
+forget-done-traces-later = 잊었어요. 디스크에 남은 마지막 흔적은 몇 분 동안 대화가 없을 때 지워져요.
 button-forget = 잊기
 
 ## The wiki

@@ -12,13 +12,18 @@ use crate::visit::Visit;
 
 const DRAWN: u32 = 300;
 const LISTED: usize = 15;
+const JOBS_PER_PAGE: usize = 100;
 
 pub(super) async fn view(visit: &Visit) -> Result<View> {
     let name = &visit.wanted.name;
     let history = Order::JobHistory { name: name.clone(), limit: DRAWN };
     let (jobs, runs) =
         tokio::try_join!(visit.command(Command::Night(Order::Jobs)), visit.command(Command::Night(history)))?;
-    let wanted = list(&jobs.data).iter().filter(|job| name.as_ref().is_none_or(|name| job["name"] == *name));
+    let mut wanted = Vec::from_iter(list(&jobs.data));
+    wanted.retain(|job| name.as_ref().is_none_or(|name| job["name"] == *name));
+    let pages = wanted.len().div_ceil(JOBS_PER_PAGE);
+    let page = visit.wanted.page.unwrap_or(1).clamp(1, pages.max(1));
+    let shown = wanted.into_iter().skip((page - 1) * JOBS_PER_PAGE).take(JOBS_PER_PAGE);
     let run_rows = list(&runs.data).iter().take(LISTED).map(|it| {
         html! {
             td { (visit.time_in(&it["due"])) }
@@ -29,7 +34,14 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
             }
         }
     });
-    let schedule = table(&say!("console-job-columns"), wanted.map(|job| row(visit, job)), &say!("jobs-none"));
+    let schedule = html! {
+        (table(&say!("console-job-columns"), shown.map(|job| row(visit, job)), &say!("jobs-none")))
+        @if pages > 1 {
+            p { @for number in 1..=pages {
+                @if number == page { strong { (number) } } @else { a href={ "/jobs?page=" (number) } { (number) } } " "
+            } }
+        }
+    };
     let live = html! {
         (card(&say!("console-runs"), &html! {
             (crate::pictures::timeline(visit, list(&runs.data)))

@@ -40,21 +40,27 @@ pub(super) async fn view(visit: &Visit) -> Result<View> {
     });
     let advice = if query.is_some() { say!("console-no-such-fact") } else { say!("console-no-facts") };
     let remember = Command::Remember { text: String::new(), share: false };
+    let listed = card(
+        &say!("console-facts"),
+        &html! {
+            @if !list(&facts.data).is_empty() { .faint { (blocks(&facts.blocks[..1])) } }
+            (table(&say!("console-fact-columns"), rows, &advice)) (visit.buttons(&facts.actions))
+        },
+    );
     let above = html! {
         form.field role="search" {
             input type="search" name="q" value=[query] aria-label=(say!("console-search"))
                 placeholder=(say!("console-search-hint"));
             button { (say!("console-search")) }
         }
-        (card(&say!("console-facts"), &html! {
-            @if !list(&facts.data).is_empty() { .faint { (blocks(&facts.blocks[..1])) } }
-            (table(&say!("console-fact-columns"), rows, &advice)) (visit.buttons(&facts.actions))
-        }))
+        @if query.is_some() { (listed) }
         @if !found.is_empty() { (card(&say!("console-passages-found"), &passages(&found))) }
         (visit.field(&say!("console-remember"), &remember, "", &say!("console-remember-hint")))
         (visit.field(&say!("button-forget"), &Command::Forget(String::new()), "", &say!("console-forget-hint")))
     };
-    Ok(View::fixed(above, json!({ "facts": facts.data, "passages": found })))
+    // A search is not made again at each change.
+    let live = query.is_none().then_some(listed);
+    Ok(View { live, ..View::fixed(above, json!({ "facts": facts.data, "passages": found })) })
 }
 
 async fn fact(visit: &Visit, id: FactId) -> Result<View> {

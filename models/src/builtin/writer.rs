@@ -1,6 +1,6 @@
 //! Writing an answer token by token, on a thread that may block.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::{anyhow, ensure};
 use tokenizers::Tokenizer;
@@ -49,7 +49,7 @@ impl Writer {
             Ok(())
         };
         let prompt = self.template.prompt(brief)?;
-        let network = self.network.lock().unwrap_or_else(PoisonError::into_inner);
+        let network = matins_host::locked(&self.network);
         let mut context = network.context(prompt.tokens.len() + MOST_TOKENS);
         let mut next = self.template.end;
         for piece in prompt.tokens.chunks(PIECE) {

@@ -163,7 +163,8 @@ impl Ops {
     }
 
     async fn audit_spend(&self, audit: &mut Audit, to: Millis) -> Result<()> {
-        let usage = self.store.usage(to.minus(DAY), Grouping::Kind).await?;
+        let mut usage = self.store.usage(to.minus(DAY)).await?;
+        usage.retain(|usage| usage.grouping == Grouping::Kind);
         let (calls, cost) = (
             usage.iter().map(|it| it.calls).sum::<u64>(),
             usage.iter().filter_map(|it| it.cost).fold(0.0, |sum, cost| sum + cost),

@@ -164,9 +164,9 @@ impl Ops {
             std::fs::remove_file(old.path)?;
         }
         let bytes = path.metadata()?.len();
-        let mut sheet = Sheet::of(
-            json!({ "path": path, "bytes": bytes, "encrypted": is_sealed, "verified": true, "files": manifest.files.len() }),
-        );
+        let mut sheet = Sheet::of(json!({
+            "path": path, "bytes": bytes, "encrypted": is_sealed, "verified": true, "files": manifest.files.len(),
+        }));
         sheet.say(say!("backup-done", path = path.display(), size = crate::bytes_text(bytes)));
         sheet.blocks.extend((!is_sealed).then(|| Block::Sentence(say!("backup-plain"))));
         Ok(sheet)

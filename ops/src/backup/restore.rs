@@ -90,9 +90,14 @@ pub(super) async fn restore_with(home: &Home, file: Option<PathBuf>, mut key: Ke
     std::fs::rename(staged.join("decision"), staged.join(DECIDED))?;
     finish_restoring(home)?;
     let zone = config.map_or_else(TimeZone::system, |config| config.settings.timezone);
+    // The folder can be removed only if nothing was replaced.
+    let kept = Some(kept).filter(|kept| std::fs::remove_dir(kept).is_err());
     let mut sheet =
         Sheet::of(json!({ "backup": file, "time": time.timestamp(), "replaced": kept, "retractions": retractions }));
-    sheet.say(say!("restore-done", time = local_time(time, &zone), path = kept.display()));
+    sheet.say(match kept {
+        Some(kept) => say!("restore-done", time = local_time(time, &zone), path = kept.display()),
+        None => say!("restore-done-fresh", time = local_time(time, &zone)),
+    });
     sheet.blocks.extend((!links.is_empty()).then(|| Block::Sentence(say!("restore-links", names = links.join(", ")))));
     sheet.blocks.extend((retractions > 0).then(|| Block::Sentence(say!("restore-retracted", count = retractions))));
     Ok(sheet)

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -39,7 +39,7 @@ struct Changes {
 
 impl Changes {
     fn add(&self, event: notify::Result<Event>) {
-        let mut paths = self.paths.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut paths = matins_host::locked(&self.paths);
         match event {
             Ok(event) if !event.need_rescan() && paths.len() < MAX_PATHS => {
                 paths.extend(event.paths.into_iter().map(affected))
@@ -50,7 +50,7 @@ impl Changes {
     }
 
     fn take(&self) -> HashSet<PathBuf> {
-        std::mem::take(&mut self.paths.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut matins_host::locked(&self.paths))
     }
 }
 
@@ -86,7 +86,7 @@ impl Watching {
             mode = RecursiveMode::Recursive;
         }
         let watch = move || {
-            let mut watcher = watcher.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut watcher = matins_host::locked(&watcher);
             let watcher = watcher.as_mut().map_err(|error| anyhow::anyhow!("{error}"))?;
             // A folder that has gone since it was listed is no fault.
             let fault = folders

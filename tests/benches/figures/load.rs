@@ -48,14 +48,14 @@ async fn crowd(s: &mut Scene, prose: &mut Prose, clips: &[&str]) {
     sleep(Duration::from_secs(1)).await;
 
     let (s, began) = (&*s, Instant::now());
-    let converse = async |(number, (conversation, questions)): (u32, (&Conversation, &[(u64, String); 3]))| {
+    let converse = async |number: u32, conversation: &Conversation, questions: &[(u64, String)]| {
         for (at, words) in questions {
             sleep_until((began + BEGUN_OVER * number / CONVERSATIONS + Duration::from_secs(*at)).into()).await;
             conversation.ask(words);
         }
     };
     let (_, acknowledgements, requests) = tokio::join!(
-        join_all((0..).zip(crowd.iter().zip(&questions)).map(converse)),
+        join_all((0..).zip(&crowd).zip(&questions).map(|((number, it), questions)| converse(number, it, questions))),
         interactions(s, Duration::from_millis(500), LASTS),
         most_requests_a_second(s)
     );

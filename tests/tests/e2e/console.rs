@@ -158,6 +158,10 @@ async fn the_runs_of_one_person_do_not_crowd_out_those_of_another() {
         let page = s.visitor(&["--person", "fay"]).await.page("jobs").await.1;
         assert_has(&page, "<td>hers</td>");
         assert_lacks(&page, "his-");
+
+        let (owner, row) = (s.visitor(&[]).await, "name=his-99\">his-99</a>");
+        assert_lacks(&owner.page("jobs").await.1, row);
+        assert_has(&owner.page("jobs?page=3").await.1, row);
     })
     .await;
 }

@@ -12,7 +12,7 @@ const MARKS: [&str; 16] =
     ["\n", "\r", "\0", " ", "\"", "\\", ":", ";", ",", "é", "일", "\u{feff}", "```", "\n## ", "<!--", "${"];
 
 fn random() -> Rng {
-    Rng::with_seed(std::env::var("MATINS_TEST_SEED").map_or(1, |seed| seed.parse().expect("a number")))
+    Rng::with_seed(matins_tests::seed())
 }
 
 fn number(random: &mut Rng) -> &'static str {

@@ -71,6 +71,34 @@ async fn forgetting_previews_and_then_reaches_every_copy() {
 }
 
 #[tokio::test]
+async fn a_large_database_is_rewritten_only_once_it_is_quiet() {
+    scenario(async |s| {
+        s.add_settings("[memory]\nlearn_after = 3600");
+        s.remember(&format!("{MARKER} has the spare key")).await;
+        // The removed row stays in its page until the database is written anew.
+        s.alter_database(
+            "CREATE TABLE ballast AS VALUES (zeroblob(135000000)), ('It was Quillfeather'), ('');
+             DELETE FROM ballast WHERE rowid = 2",
+        )
+        .await;
+        s.serve().await;
+        assert_has(&s.run(&["forget", "--yes", MARKER]).await.ok(), "last traces");
+        assert_lacks(&s.search(MARKER).await, "spare key");
+        let mut grep = std::process::Command::new("grep");
+        grep.args(["-rq", "Quillfeather"]).arg(s.home());
+        assert_eq!(grep.status().unwrap().code(), Some(0));
+
+        // It is still owed after a crash.
+        s.kill().await;
+        s.settings(&s.read("data/matins.toml").replace("3600", "1"));
+        s.serve().await;
+        s.server().logs("written anew", 1).await;
+        assert_eq!(grep.status().unwrap().code(), Some(1));
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn in_plain_words_it_is_confirmed_in_private_and_the_request_goes_too() {
     scenario(async |s| {
         s.remember(&format!("I owe {MARKER} money")).await;

@@ -152,7 +152,7 @@ impl<'a> House<'a> {
 }
 
 async fn play(seed: u64) {
-    let varied = std::env::var("MATINS_TEST_SEED").ok().and_then(|seed| seed.parse().ok()).unwrap_or(0);
+    let varied = matins_tests::setting("MATINS_TEST_SEED").unwrap_or(0);
     let mut random = fastrand::Rng::with_seed(seed + 4 * varied);
     scenario(async |s| {
         s.add_settings("context = 6000");

@@ -2,6 +2,7 @@
 
 mod needle;
 mod pages;
+mod plan;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -10,16 +11,15 @@ use matins_config::say;
 use matins_rag::{Asker, Depth, Search};
 use matins_store::{
     Audience, Erasure, Fact, FactId, FactKind, FactState, Facts, Message, MessageId, Millis, Passage, PassageKind,
-    Person, Provenance, Source,
+    Person, Source,
 };
 use serde::{Deserialize, Serialize};
 
 pub use needle::Needle;
+pub use plan::Plan;
 
-use crate::HOUSEHOLD;
-
-use crate::Wiki;
 use crate::desk::wording;
+use crate::{HOUSEHOLD, Wiki};
 
 const LONGEST_QUERY: usize = 500;
 const EXPIRED_AT_ONCE: u32 = 2000;
@@ -33,67 +33,6 @@ const AS_LIKELY: f32 = 0.85;
 pub struct Wish {
     pub query: String,
     pub facts: Vec<FactId>,
-}
-
-pub struct Plan {
-    pub needle: Needle,
-    pub facts: Vec<Fact>,
-    /// The person's own.
-    pub messages: Vec<Message>,
-    /// Matins', to anyone.
-    pub replies: Vec<Message>,
-    pub imported: Vec<Passage>,
-    /// Other people's messages that hold it only in what they quote.
-    pub quoting: Vec<Message>,
-    /// What the person can see of it and cannot have removed: indexed files, and a count of what others said.
-    pub files: BTreeSet<String>,
-    pub by_others: usize,
-    /// Words of the facts that go which other text of the person's still has, the rarest first.
-    pub lingering: Vec<String>,
-    /// It is somewhere that is not listed above, such as a page's title or an earlier version of it.
-    pub is_elsewhere: bool,
-    /// All of the above that goes, as other text would name it.
-    pub sources: HashSet<Source>,
-}
-
-impl Plan {
-    /// With no words to look for.
-    fn of_sources(chunker: matins_rag::Chunker, sources: HashSet<Source>) -> Self {
-        let (facts, messages, replies, imported, quoting, files, lingering) = Default::default();
-        let needle = Needle::new(chunker, "");
-        Self {
-            needle,
-            facts,
-            messages,
-            replies,
-            imported,
-            quoting,
-            files,
-            by_others: 0,
-            lingering,
-            is_elsewhere: false,
-            sources,
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.facts.is_empty()
-            && self.messages.is_empty()
-            && self.replies.is_empty()
-            && self.imported.is_empty()
-            && !self.is_elsewhere
-    }
-
-    /// Whether Matins' own text holds the thing: it has its words, or it was made from what goes and repeats some of
-    /// that.
-    pub fn reaches(&self, text: &str, provenance: &Provenance, asker: &Audience) -> bool {
-        let is_derived = provenance.sources.iter().any(|source| self.sources.contains(source));
-        if is_derived {
-            self.needle.is_echoed_in(text)
-        } else {
-            provenance.audience.admits(asker) && self.needle.is_in(text)
-        }
-    }
 }
 
 impl Wiki {
@@ -140,7 +79,11 @@ impl Wiki {
         }
 
         let mentions = self.memory.mentions(&needle.phrases, MOST_MENTIONS).await?;
-        let (said, uploads) = self.messages_with(&needle, &mentions).await?;
+        let mut scanned = BTreeSet::new();
+        for text in BTreeSet::from_iter(needle.scans()) {
+            scanned.extend(self.store.messages_containing(text).await?);
+        }
+        let (said, uploads) = self.messages_with(&needle, &mentions, &scanned).await?;
         let (mut messages, by_others): (Vec<_>, Vec<_>) = said
             .into_iter()
             .filter(|message| message.person.is_some())
@@ -204,7 +147,7 @@ impl Wiki {
             lingering: Vec::new(),
             is_elsewhere: false,
         };
-        self.follow_into_replies(&mut plan, &alone).await?;
+        self.follow_into_replies(&mut plan, &alone, scanned).await?;
         plan.lingering = self.lingering(&plan, wish, person).await?;
         plan.is_elsewhere = plan.is_empty() && self.tended().await?.has_written(person, &plan.needle).await?;
         Ok(plan)
@@ -238,18 +181,19 @@ impl Wiki {
     }
 
     /// The messages that hold it themselves or in an upload, whoever wrote them; and those uploads.
-    async fn messages_with(&self, needle: &Needle, mentions: &[Passage]) -> Result<(Vec<Message>, HashSet<i64>)> {
+    async fn messages_with(
+        &self,
+        needle: &Needle,
+        mentions: &[Passage],
+        scanned: &BTreeSet<MessageId>,
+    ) -> Result<(Vec<Message>, HashSet<i64>)> {
         let parents = || mentions.iter().flat_map(|passage| &passage.provenance.sources);
         let documents: Vec<_> =
             parents().filter_map(|source| if let Source::Document(id) = source { Some(*id) } else { None }).collect();
         let uploads = self.store.uploaders(&documents).await?;
         let mut sure: BTreeSet<_> = parents().filter_map(message_id).collect();
         sure.extend(uploads.iter().map(|(_, message)| *message));
-        let mut ids = sure.clone();
-        for text in needle.scans() {
-            ids.extend(self.store.messages_containing(text).await?);
-        }
-        let mut messages = self.store.messages(&Vec::from_iter(ids)).await?;
+        let mut messages = self.store.messages(&Vec::from_iter(&sure | scanned)).await?;
         messages.retain(|message| sure.contains(&message.id) || needle.is_in(&whole_text(message)));
         Ok((messages, uploads.into_iter().map(|(id, _)| id).collect()))
     }
@@ -271,17 +215,13 @@ impl Wiki {
         Ok(counted.into_iter().filter(|(count, _)| *count > 0).take(MOST_LINGERING).map(|(_, word)| word).collect())
     }
 
-    /// Adds the replies that repeat it, and those that repeat them.
-    async fn follow_into_replies(&self, plan: &mut Plan, asker: &Audience) -> Result<()> {
+    /// Adds the replies that repeat it, and those that repeat them. `ids` are the messages that a scan has found.
+    async fn follow_into_replies(&self, plan: &mut Plan, asker: &Audience, mut ids: BTreeSet<MessageId>) -> Result<()> {
         let echoes =
             plan.needle.echoes.iter().map(|word| vec![word.clone()]).chain(plan.needle.phrases.iter().cloned());
         let mentions = self.memory.mentions(&echoes.collect::<Vec<_>>(), MOST_MENTIONS).await?;
         let replies = mentions.iter().filter(|passage| passage.kind == PassageKind::Reply);
-        let mut ids: BTreeSet<_> =
-            replies.flat_map(|passage| &passage.provenance.sources).filter_map(message_id).collect();
-        for text in plan.needle.scans() {
-            ids.extend(self.store.messages_containing(text).await?);
-        }
+        ids.extend(replies.flat_map(|passage| &passage.provenance.sources).filter_map(message_id));
         plan.sources.extend(plan.replies.iter().map(|reply| Source::Message(reply.id)));
         // Oldest first, so that each is judged after all that it can have been made from.
         for reply in

@@ -3,17 +3,13 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use matins_store::{Claim, Facts, Person, Source};
+use matins_store::{Claim, Fact, Facts, Person, Source};
 
-use super::Plan;
+use super::{Needle, Plan};
 use crate::HOUSEHOLD;
 use crate::desk::Desk;
-use crate::markup::{is_footnote, is_statement, leads_to, links, words};
+use crate::markup::{cited, is_footnote, is_statement, leads_to, links, words};
 use crate::schema::{INDEX, LOG};
-
-use super::Needle;
-use crate::markup::cited;
-use matins_store::Fact;
 
 impl Desk<'_> {
     pub(super) async fn scrub_pages(&mut self, folder: &str, person: &Person, plan: &Plan) -> Result<()> {
