@@ -125,11 +125,25 @@ fetch_ntfy() {
     fi
 }
 
+# Debian's own is too old.
+install_node() {
+    PATH=$CARGO_TARGET_DIR/node/bin:$PATH
+    ! node -e 'process.exit(parseInt(process.versions.node) >= 26 ? 0 : 1)' 2>/dev/null || return 0
+    if has micromamba; then
+        micromamba create --yes --quiet --prefix "$CARGO_TARGET_DIR/node" --channel conda-forge nodejs=26 >&2
+    elif [[ $OSTYPE == darwin* ]] && ! has node; then
+        set_up node
+    else
+        die "the tests need Node.js 26 or micromamba"
+    fi
+    hash -r
+}
+
 # jq; and MCP's reference servers and client, and Claude Code, in a folder of their own.
 fetch_test_programs() {
     local folder=$CARGO_TARGET_DIR/npm
     has jq || set_up jq
-    has npm || if [[ $OSTYPE == darwin* ]]; then set_up node; else set_up nodejs npm; fi
+    install_node
     mkdir -p "$folder"
     cp "$root"/tests/npm/* "$folder"
     cmp -s "$folder/package-lock.json" "$folder/installed" && return
@@ -152,16 +166,8 @@ fetch_slow_programs() {
     [[ $OSTYPE == darwin* ]] || fetch_openclaw
 }
 
-# It needs Node.js 26. None of its scripts runs here, outside the test's network namespace.
+# None of its scripts runs here, outside the test's network namespace.
 fetch_openclaw() {
-    local folder=$CARGO_TARGET_DIR/openclaw
     set_up iproute2
-    if [[ ! -e $folder/bin/node ]] && has micromamba; then
-        micromamba create --yes --quiet --prefix "$folder" --channel conda-forge nodejs=26 >&2
-    elif [[ ! -e $folder/bin/node ]]; then
-        (($(node -p 'parseInt(process.versions.node)') >= 26)) || die "the full tests need Node.js 26 or micromamba"
-        mkdir -p "$folder/bin"
-        ln -sf "$(command -v node)" "$folder/bin/node"
-    fi
-    PATH=$folder/bin:$PATH npm install --no-audit --no-fund --ignore-scripts --prefix "$folder" openclaw@2026.9.6 >&2
+    npm install --no-audit --no-fund --ignore-scripts --prefix "$CARGO_TARGET_DIR/openclaw" openclaw@2026.9.6 >&2
 }

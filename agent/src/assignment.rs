@@ -1,6 +1,6 @@
 //! The prompt for work that is no turn of a conversation.
 
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use matins_models::{Brief, Message as Said, Request, Role, ToolSpec, shorten};
 use matins_store::{Audience, Person, Provenance};
 
@@ -22,7 +22,7 @@ pub struct Assignment<'a> {
     pub recalled: Vec<Recalled>,
     pub readers: &'a Audience,
     pub tools: Vec<ToolSpec>,
-    pub now: Zoned,
+    pub now: ZonedDateTime,
     /// The model's, in tokens.
     pub window: usize,
     pub rigour: Rigour,

@@ -1,6 +1,6 @@
 //! The prompt: a front that stays the same from turn to turn, then the time, memory and the question.
 
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 use matins_config::say;
 use matins_models::{Brief, Image, Message as Said, Request, Role, ToolSpec, shorten};
@@ -31,7 +31,7 @@ pub struct Question<'a> {
     pub recalled: Vec<Recalled>,
     pub readers: &'a Audience,
     pub tools: Vec<ToolSpec>,
-    pub now: Zoned,
+    pub now: ZonedDateTime,
     /// The model's, in tokens.
     pub window: usize,
 }
@@ -199,7 +199,7 @@ impl Prompts {
 }
 
 /// The first lines of the context.
-pub(crate) fn circumstances(person: &Person, now: &Zoned) -> String {
+pub(crate) fn circumstances(person: &Person, now: &ZonedDateTime) -> String {
     format!("Now: {}\n{}", now.strftime("%A %Y-%m-%d %H:%M %Q"), sealed(&speaker(person)))
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn quarantine(messages: &mut [Message], asker: &Person) {
     for message in
         messages.iter_mut().filter(|message| asker.is_household() && message.provenance.origin == Origin::Outside)
     {
-        let own_words = Some(&message.content.text).filter(|_| message.person == Some(asker.id));
+        let own_words = (message.person == Some(asker.id)).then_some(&message.content.text);
         let text = own_words.map_or(LEFT_OUT.to_owned(), |words| format!("{words}\n{LEFT_OUT}"));
         (message.content, message.provenance.origin) =
             (matins_store::Content { text, ..Default::default() }, Origin::Household);

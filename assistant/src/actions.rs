@@ -18,7 +18,7 @@ impl Assistant {
             let LedgerEntry { deed, time, .. } = &entries[0];
             let name = people.iter().find(|person| person.id == deed.person).map_or("", |person| &person.name);
             let findings: Vec<_> = entries.iter().map(|entry| entry.finding.replace('_', " ")).collect();
-            let time = time.timestamp().to_zoned(zone.clone()).strftime("%Y-%m-%d %H:%M");
+            let time = time.timestamp().to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M");
             Block::Sentence(format!("{} · {time} · {name} · {} · {}", deed.receipt, deed.tool, findings.join(" → ")))
         };
         let lines = entries.chunk_by(|a, b| a.deed.receipt == b.deed.receipt).map(line);

@@ -154,7 +154,7 @@ impl Assistant {
         for step in task.log.iter().rev().take(8).rev() {
             report.quote(format!(
                 "{} {}: {}",
-                step.time.to_zoned(zone.clone()).strftime("%m-%d %H:%M"),
+                step.time.to_zoned_datetime(zone.clone()).strftime("%m-%d %H:%M"),
                 step.state.name(),
                 excerpt(&step.reason, 100)
             ));

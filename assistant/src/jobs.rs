@@ -211,7 +211,7 @@ impl Assistant {
             recalled: self.recall_for(person, readers, words).await?,
             readers,
             tools: self.agent.tools.specs(person).await?,
-            now: Timestamp::now().to_zoned(self.zone(person)),
+            now: Timestamp::now().to_zoned_datetime(self.zone(person)),
             window: self.agent.models.window(role, None).await,
             rigour: matins_agent::Rigour::Unattended,
             is_member: false,

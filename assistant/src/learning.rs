@@ -1,6 +1,5 @@
 //! The work on memory that nobody waits for: drawing facts, reviewing them, rewriting pages and summarising.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -81,7 +80,7 @@ impl Assistant {
         self.background.learnable.notify_one();
     }
 
-    pub(crate) async fn learn_when_quiet(&self) -> Infallible {
+    pub(crate) async fn learn_when_quiet(&self) -> ! {
         self.engine.open_lanes(LEARNING);
         self.engine.open_lanes(SUMMARISING);
         loop {

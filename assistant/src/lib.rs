@@ -71,7 +71,6 @@ mod voice;
 mod waiters;
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -280,11 +279,11 @@ impl Assistant {
         }
         tokio::select! {
             () = runs => {}
-            never = self.memory.clone().work(serving) => match never {}
+            never = self.memory.clone().work(serving) => never
         }
     }
 
-    async fn keep_tidy(&self) -> Infallible {
+    async fn keep_tidy(&self) -> ! {
         loop {
             tokio::time::sleep(BETWEEN_LOOKS).await;
             self.config().await;

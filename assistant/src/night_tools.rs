@@ -142,7 +142,7 @@ impl Tool for NightTool {
         let sheet = match self.0 {
             Which::Remind => {
                 let (Note { when, text }, destination) = (arguments(input)?, assistant.shared_place(context).await?);
-                Timing::read(&when, &Timestamp::now().to_zoned(context.zone.clone()))?;
+                Timing::read(&when, &Timestamp::now().to_zoned_datetime(context.zone.clone()))?;
                 let provenance = Provenance { audience: context.readers.clone(), ..context.prompt.clone() };
                 ops.remind(
                     person,

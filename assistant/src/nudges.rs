@@ -58,7 +58,7 @@ impl Assistant {
             .alerts
             .quiet_hours
             .unwrap_or(NIGHT)
-            .end_after(&now.timestamp().to_zoned(zone))
+            .end_after(&now.timestamp().to_zoned_datetime(zone))
             .is_some();
         let is_focused =
             self.store.latest_messages(person.id, now.minus(FOCUS.1), FOCUS.0).await?.len() >= FOCUS.0 as usize;

@@ -31,7 +31,7 @@ impl Assistant {
         let (mut blocks, mut data) = (Vec::new(), Vec::new());
         for version in self.wiki.history(person, name).await? {
             let time = version.created_at.timestamp();
-            let local = time.to_zoned(self.zone(person)).strftime("%Y-%m-%d %H:%M");
+            let local = time.to_zoned_datetime(self.zone(person)).strftime("%Y-%m-%d %H:%M");
             blocks.push(Block::Sentence(format!("{} · {local} · {}", version.id, cause_name(version.cause))));
             data.push(json!({ "version": version.id, "time": time, "cause": version.cause, "text": version.content }));
         }

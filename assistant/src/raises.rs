@@ -34,8 +34,13 @@ impl Assistant {
     }
 
     fn until_midnight(&self) -> Result<Duration> {
-        let midnight =
-            self.agent.models.budget.today().tomorrow()?.to_zoned(self.config.get().settings.timezone.clone())?;
+        let midnight = self
+            .agent
+            .models
+            .budget
+            .today()
+            .tomorrow()?
+            .to_zoned_datetime(self.config.get().settings.timezone.clone())?;
         Ok(Millis(midnight.timestamp().as_millisecond()).since(Millis::now()))
     }
 }

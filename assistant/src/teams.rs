@@ -316,7 +316,7 @@ impl Runner for TeamRunner {
             }
             Sat::Waits(ask) => {
                 let parked = assistant.park(run, ask).await?;
-                let question = Some(parked.question).filter(|_| envelope.destination.starts_with(terminal::SCHEME));
+                let question = envelope.destination.starts_with(terminal::SCHEME).then_some(parked.question);
                 assistant.outbox.draft(
                     &envelope,
                     Letter { question, ..Letter::new(Kind::Writing, "").with_note(say!("approval-waiting")) },

@@ -49,7 +49,7 @@ impl Assistant {
         let (zone, coming) = (self.zone(person), self.coming_reminders(person).await?);
         let today = coming.iter().filter(|(time, _)| time.date(&zone) == Millis::now().date(&zone));
         let line = |(time, it): &(Millis, Reminder)| {
-            Block::Quote(format!("{} {}", time.timestamp().to_zoned(zone.clone()).strftime("%H:%M"), it.text))
+            Block::Quote(format!("{} {}", time.timestamp().to_zoned_datetime(zone.clone()).strftime("%H:%M"), it.text))
         };
         Ok(Report::of(today.map(line).collect(), Value::Null))
     }

@@ -1,6 +1,5 @@
 //! The messages that are sent without being stored, since storing, or the process that stores, is what fails.
 
-use std::convert::Infallible;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -17,7 +16,7 @@ use crate::{Bot, render};
 const BETWEEN_ALERTS: Duration = HOUR;
 const BETWEEN_TRIES: Duration = Duration::from_secs(5);
 
-pub(crate) async fn on_database_faults(bot: &Bot) -> Infallible {
+pub(crate) async fn on_database_faults(bot: &Bot) -> ! {
     let store = bot.assistant.store();
     loop {
         let text = say!("discord-cannot-store", cause = store.until_fault(true).await.unwrap_or_default());

@@ -5,7 +5,6 @@
 //! known to be missing, a live one waits for those before it in its channel, so that answers keep their order.
 
 use std::collections::{BTreeMap, HashSet};
-use std::convert::Infallible;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -81,7 +80,7 @@ pub(crate) async fn meet_guild(bot: &Bot, guild: &Guild) {
     });
 }
 
-pub(crate) async fn keep_up(bot: &Bot) -> Infallible {
+pub(crate) async fn keep_up(bot: &Bot) -> ! {
     let (requests, mut pause) = (&bot.catching_up.0, Duration::ZERO);
     let mut wanted = requests.subscribe();
     let _ = wanted.wait_for(|wanted| wanted.pass).await;

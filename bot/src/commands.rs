@@ -1,6 +1,5 @@
 //! Slash commands. Each replies to the caller alone, so it may show what is private.
 
-use std::convert::Infallible;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -263,10 +262,10 @@ pub(crate) async fn run(
 }
 
 /// Gives Discord the commands in one request, and only if they differ from those that it last accepted.
-pub(crate) async fn sync(bot: &Bot) -> Infallible {
+pub(crate) async fn sync(bot: &Bot) -> ! {
     let attempt = async || {
         let commands = serde_json::to_value(poise::builtins::create_application_commands(&OPTIONS.commands))?;
-        let digest = format!("{:x}", Sha256::digest(commands.to_string()));
+        let digest = hex::encode(Sha256::digest(commands.to_string()));
         if bot.marks.commands().await?.as_ref() != Some(&digest) {
             bot.rest
                 .request::<IgnoredAny>(

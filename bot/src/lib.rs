@@ -102,9 +102,9 @@ async fn connect_and_serve(config: &Config, assistant: Arc<Assistant>) -> Result
     tokio::select! {
         fault = gateway::stay_connected(&bot, address, sender) => fault,
         fault = events::handle(bot.clone(), events) => fault,
-        never = catch_up::keep_up(&bot) => match never {},
-        never = alert::on_database_faults(&bot) => match never {},
-        never = commands::sync(&bot) => match never {},
+        never = catch_up::keep_up(&bot) => never,
+        never = alert::on_database_faults(&bot) => never,
+        never = commands::sync(&bot) => never,
     }
 }
 

@@ -15,7 +15,7 @@ use songbird::driver::{Channels, DecodeConfig, DecodeMode, SampleRate};
 use songbird::input::RawAdapter;
 use songbird::tracks::Track;
 use songbird::{ConnectionInfo, CoreEvent, Driver, Event, EventContext, EventHandler};
-use symphonia::core::io::ReadOnlySource;
+use songbird_symphonia::core::io::ReadOnlySource;
 use tokio::sync::mpsc;
 
 use crate::Bot;

@@ -23,7 +23,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_secs(10);
 
 impl Coder {
     /// Starts tasks as they become ready, until dropped.
-    pub async fn work(self: Arc<Self>) -> std::convert::Infallible {
+    pub async fn work(self: Arc<Self>) -> ! {
         loop {
             if let Err(error) = self.work_off(None).await {
                 tracing::error!("the dev-queue could not go on: {error:#}");
@@ -58,7 +58,7 @@ impl Coder {
 
     async fn next(&self, only: Option<i64>) -> Result<Option<i64>> {
         let (config, mut ready) = (self.config.get(), Vec::new());
-        let now = jiff::Timestamp::now().to_zoned(config.settings.timezone.clone());
+        let now = jiff::Timestamp::now().to_zoned_datetime(config.settings.timezone.clone());
         let is_open = config.settings.dev.window.is_none_or(|hours| hours.end_after(&now).is_some());
         for entry in self.store.open_entries(PersonId::OWNER, &[EntryKind::Task]).await? {
             let task = Task::of(entry)?;

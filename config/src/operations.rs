@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use jiff::civil::Time;
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -91,11 +91,11 @@ pub struct Hours(pub Time, pub Time);
 
 impl Hours {
     /// When they end, if `now` is within them.
-    pub fn end_after(self, now: &Zoned) -> Option<Timestamp> {
+    pub fn end_after(self, now: &ZonedDateTime) -> Option<Timestamp> {
         let (Self(from, to), time) = (self, now.time());
         let is_within = if from <= to { from <= time && time < to } else { from <= time || time < to };
         let day = if time < to { now.date() } else { now.date().tomorrow().ok()? };
-        Some(day.to_datetime(to).to_zoned(now.time_zone().clone()).ok()?.timestamp()).filter(|_| is_within)
+        is_within.then_some(day.to_datetime(to).to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp())
     }
 }
 

@@ -1,6 +1,5 @@
 //! Keeps an open page current, for as long as its session holds.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -33,7 +32,7 @@ pub(crate) fn follow(console: Arc<Console>, session: String, page: &'static Page
     let follower = Follower { console, session, page, wanted, shown: Some(String::new()), built: None };
     let events = futures::stream::unfold(follower, |mut follower| async move {
         let (name, html) = follower.next().await?;
-        Some((Ok::<_, Infallible>(Event::default().event(name).data(json!(html).to_string())), follower))
+        Some((Ok::<_, !>(Event::default().event(name).data(json!(html).to_string())), follower))
     });
     Sse::new(events).keep_alive(KeepAlive::default()).into_response()
 }

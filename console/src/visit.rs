@@ -71,7 +71,7 @@ impl Visit {
 
     /// On their own clock.
     pub fn time(&self, time: Timestamp) -> String {
-        time.to_zoned(self.assistant.zone(&self.person)).strftime("%Y-%m-%d %H:%M").to_string()
+        time.to_zoned_datetime(self.assistant.zone(&self.person)).strftime("%Y-%m-%d %H:%M").to_string()
     }
 
     /// Nothing, if it is no time.

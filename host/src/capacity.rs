@@ -10,7 +10,7 @@ pub fn cores() -> usize {
 
 /// The bytes that can be allocated without swapping or passing a container's or service's limit.
 pub fn free_memory() -> u64 {
-    let mut system = sysinfo::System::new();
+    let mut system = crate::vitals::system();
     system.refresh_memory();
     // A group's usage includes file cache, which the kernel gives up on demand, so only its own pages count.
     let container = system.cgroup_limits().map(|limits| limits.total_memory.saturating_sub(limits.rss));

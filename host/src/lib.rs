@@ -3,6 +3,7 @@
 //! Never knows the database or the settings.
 
 mod capacity;
+mod checksum;
 mod http;
 mod hub;
 mod lock;
@@ -19,6 +20,7 @@ mod workers;
 pub use capacity::{
     allow_many_files, cores, free_memory, graphics_memory, keep_memory_tight, release_memory, yield_to_others,
 };
+pub use checksum::sha256;
 pub use http::{body_within, certificate_of, http};
 pub use hub::{Download, Hub};
 pub use lock::locked;

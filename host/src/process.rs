@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
@@ -175,7 +175,7 @@ async fn outgrows(leader: u32, memory: u64) {
 
 /// How many processes descend from one, itself included, and the bytes that they hold.
 pub fn family_size(ancestor: u32) -> (usize, u64) {
-    let mut system = System::new();
+    let mut system = crate::vitals::system();
     system.refresh_processes_specifics(
         ProcessesToUpdate::All,
         true,

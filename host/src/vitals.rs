@@ -4,9 +4,14 @@ use std::path::Path;
 
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
+/// With nothing read yet.
+pub(crate) fn system() -> System {
+    System::new().expect("Linux and macOS are supported")
+}
+
 /// A `pattern` is the name of a program or of its script, or, if it has a space, a part of a command line.
 pub fn is_process_running(pattern: &str) -> bool {
-    let mut system = System::new();
+    let mut system = system();
     let wanted = ProcessRefreshKind::nothing().without_tasks().with_cmd(UpdateKind::Always);
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
     let is_meant = |process: &sysinfo::Process| {
@@ -24,7 +29,7 @@ pub fn is_process_running(pattern: &str) -> bool {
 
 /// The bytes that one process holds.
 pub fn memory_of(id: u32) -> u64 {
-    let (mut system, id) = (System::new(), sysinfo::Pid::from_u32(id));
+    let (mut system, id) = (system(), sysinfo::Pid::from_u32(id));
     let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory();
     system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, wanted);
     system.process(id).map_or(0, sysinfo::Process::memory)
@@ -32,7 +37,7 @@ pub fn memory_of(id: u32) -> u64 {
 
 /// In bytes, within a container's limit.
 pub fn total_memory() -> u64 {
-    let mut system = System::new();
+    let mut system = system();
     system.refresh_memory();
     system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory)
 }

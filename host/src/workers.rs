@@ -150,7 +150,8 @@ fn length(body: &[u8]) -> [u8; 8] {
 }
 
 fn frame(value: &impl Serialize) -> Vec<u8> {
-    let mut frame = postcard::to_extend(value, vec![0; 8]).expect("plain data serialises");
+    let mut frame = vec![0; 8];
+    postcard::to_extend(value, &mut frame).expect("plain data serialises");
     let (prefix, body) = frame.split_at_mut(8);
     prefix.copy_from_slice(&length(body));
     frame

@@ -21,7 +21,7 @@ static SUPERSEDED: LazyLock<Regex> = LazyLock::new(|| regex(r"<!--[^>]*status: *
 /// Noon of the date that the text begins with, which is that date in nearly every zone.
 pub fn day(text: &str) -> Option<Timestamp> {
     let date: jiff::civil::Date = text.get(..10)?.parse().ok()?;
-    Some(date.at(12, 0, 0, 0).to_zoned(TimeZone::UTC).ok()?.timestamp())
+    Some(date.at(12, 0, 0, 0).to_zoned_datetime(TimeZone::UTC).ok()?.timestamp())
 }
 
 /// Without front matter and comments.

@@ -2,7 +2,7 @@
 
 use matins_config::{Amount, Price};
 use matins_store::Unit;
-use rig_core::catalog::Catalog;
+use rig_core::catalog::ModelFacts;
 
 use crate::provider::Usage;
 
@@ -41,7 +41,8 @@ impl Rate {
 
 /// The vendor's list price, as rig's catalogue has it.
 pub fn listed(vendor: &str, model: &str) -> Option<Price> {
-    let listed = Catalog::builtin().resolve(&format!("{vendor}/{model}"))?.pricing?;
+    let facts = ModelFacts::default();
+    let listed = facts.for_model(vendor, model)?.pricing.as_ref()?;
     let (cache_read, cache_write) = (listed.cache_read.map(Amount), listed.cache_write.map(Amount));
     Some(Price { input: Amount(listed.input), output: Amount(listed.output), cache_read, cache_write })
 }

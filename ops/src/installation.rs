@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use matins_config::say;
-use sha2::{Digest, Sha256};
 
 const PROGRAM: &str = "matins";
 const PREVIOUS: &str = "previous";
@@ -33,12 +32,10 @@ impl Installation {
 
     /// Checks the archive against the checksum beside it, and takes the program out of it. Nothing else is unpacked.
     pub fn stage(&self, archive: &Path) -> Result<()> {
-        let (mut file, mut digest) =
-            (File::open(archive).with_context(|| archive.display().to_string())?, Sha256::new());
+        let mut file = File::open(archive).with_context(|| archive.display().to_string())?;
         let sums = archive.with_added_extension("sha256");
         let listed = fs::read_to_string(&sums).with_context(|| say!("upgrade-no-checksum", path = sums.display()))?;
-        io::copy(&mut file, &mut digest).with_context(|| archive.display().to_string())?;
-        let digest = format!("{:x}", digest.finalize());
+        let digest = matins_host::sha256(&mut file).with_context(|| archive.display().to_string())?;
         ensure!(
             listed.split_whitespace().next().is_some_and(|sum| sum.eq_ignore_ascii_case(&digest)),
             say!("upgrade-bad-checksum", path = archive.display())

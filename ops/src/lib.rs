@@ -19,7 +19,6 @@ mod rules;
 mod watch;
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -104,7 +103,7 @@ impl Ops {
     }
 
     /// Starts jobs when they are due and guards what is watched, until dropped.
-    pub async fn work(self: Arc<Self>) -> Infallible {
+    pub async fn work(self: Arc<Self>) -> ! {
         self.engine.open_lanes(alerts::KIND);
         self.engine.open_lanes(JOB);
         tokio::select! {
@@ -116,12 +115,7 @@ impl Ops {
         }
     }
 
-    async fn repeat<F: Future<Output = Result<()>>>(
-        &self,
-        what: &str,
-        pause: Duration,
-        chore: impl Fn() -> F,
-    ) -> Infallible {
+    async fn repeat<F: Future<Output = Result<()>>>(&self, what: &str, pause: Duration, chore: impl Fn() -> F) -> ! {
         let mut was_failing = false;
         loop {
             let result = chore().await;

@@ -1,7 +1,6 @@
 //! New mail sets off the jobs that wait for it. With no such job, no mailbox is looked at.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -14,7 +13,7 @@ const EVENT: &str = "mail";
 const BETWEEN_FETCHES: Duration = Duration::from_secs(60);
 
 impl Ops {
-    pub(crate) async fn watch_mail(&self) -> Infallible {
+    pub(crate) async fn watch_mail(&self) -> ! {
         // Nothing, for an account that no job listens to.
         let mut looked = HashMap::<String, Option<Instant>>::new();
         // Until the jobs are read, none seems to listen.

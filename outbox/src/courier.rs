@@ -133,5 +133,5 @@ fn fingerprint(text: &str) -> String {
 }
 
 fn digest(text: &str) -> String {
-    format!("{:.16x}", Sha256::digest(text))
+    hex::encode(&Sha256::digest(text)[..8])
 }

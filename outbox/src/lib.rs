@@ -89,7 +89,7 @@ impl Outbox {
     }
 
     /// Shows that an answer is on its way, until dropped. A quick answer causes no traffic.
-    pub async fn show_working(&self, destination: &str) -> std::convert::Infallible {
+    pub async fn show_working(&self, destination: &str) -> ! {
         tokio::time::sleep(Duration::from_millis(300)).await;
         loop {
             let route = self.state().route(destination);

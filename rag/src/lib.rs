@@ -11,7 +11,6 @@ mod upkeep;
 mod vectors;
 
 use std::collections::HashSet;
-use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -83,7 +82,7 @@ impl Memory {
     }
 
     /// Embeds new text and keeps the indexes in shape, until dropped. If `watch`, it also follows every root.
-    pub async fn work(self: Arc<Self>, watch: bool) -> Infallible {
+    pub async fn work(self: Arc<Self>, watch: bool) -> ! {
         tokio::select! {
             never = self.keep_up() => never,
             never = self.watch(), if watch => never,

@@ -1,6 +1,5 @@
 //! What follows a change, off the reply's path: vectors, batched indexing and compaction.
 
-use std::convert::Infallible;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -25,7 +24,7 @@ impl Memory {
         self.changed.notify_one();
     }
 
-    pub(crate) async fn keep_up(&self) -> Infallible {
+    pub(crate) async fn keep_up(&self) -> ! {
         let mut reported = false;
         loop {
             sleep(HEAD_START).await;

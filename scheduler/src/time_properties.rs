@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, Zoned};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use matins_store::Millis;
 
 use crate::{Timing, reminder_in};
@@ -28,7 +28,7 @@ static ZONES: LazyLock<Vec<TimeZone>> =
     LazyLock::new(|| jiff::tz::db().available().filter_map(|name| TimeZone::get(name.as_str()).ok()).collect());
 
 /// `MATINS_TEST_CASES` replaces the usual number of them. Each has its number as its seed.
-fn for_each_case(text: fn(&mut Rng) -> String, check: fn(&str, &Zoned, &mut Rng) -> bool) {
+fn for_each_case(text: fn(&mut Rng) -> String, check: fn(&str, &ZonedDateTime, &mut Rng) -> bool) {
     let cases = std::env::var("MATINS_TEST_CASES").map_or(CASES, |count| count.parse().unwrap());
     let (mut read, mut failed) = (0, Vec::new());
     for case in 0..cases {
@@ -67,7 +67,7 @@ fn spoiled(text: String, random: &mut Rng) -> String {
 }
 
 /// Mostly close to a change of the clock, and now and then at an end of the calendar.
-fn moment(random: &mut Rng) -> Zoned {
+fn moment(random: &mut Rng) -> ZonedDateTime {
     let zone = random.choice(&*ZONES).cloned().unwrap_or(TimeZone::UTC);
     let any = Timestamp::from_second(random.i64(0..4_000_000_000)).unwrap();
     let (near, reach) = match random.u8(..20) {
@@ -78,11 +78,11 @@ fn moment(random: &mut Rng) -> Zoned {
         }
     };
     let shift = SignedDuration::from_millis(random.i64(-reach * 1000..reach * 1000));
-    near.saturating_add(shift).unwrap().to_zoned(zone)
+    near.saturating_add(shift).unwrap().to_zoned_datetime(zone)
 }
 
 /// Its slots lie ahead and in order, are the same from wherever they are sought, and survive being stored.
-fn check_slots(timing: &Timing, now: &Zoned, random: &mut Rng) {
+fn check_slots(timing: &Timing, now: &ZonedDateTime, random: &mut Rng) {
     let (since, zone) = (Millis(now.timestamp().as_millisecond()), now.time_zone());
     assert!(!timing.describe(zone).is_empty());
     let (stored, mut before) = (Timing::from_stored(&timing.stored(), zone).expect("it is read back"), since);
@@ -96,7 +96,7 @@ fn check_slots(timing: &Timing, now: &Zoned, random: &mut Rng) {
     }
 }
 
-fn is_sound_schedule(text: &str, now: &Zoned, random: &mut Rng) -> bool {
+fn is_sound_schedule(text: &str, now: &ZonedDateTime, random: &mut Rng) -> bool {
     Timing::read(text, now).map(|timing| check_slots(&timing, now, random)).is_ok()
 }
 

@@ -123,7 +123,7 @@ fn no_phrase_of_recognizers_text_is_misread() {
     for case in serde_json::from_str::<Vec<Value>>(&cases).unwrap().iter().filter(|case| case["NotSupported"].is_null())
     {
         let Some(now) = case["Context"]["ReferenceDateTime"].as_str() else { continue };
-        let now = now[..19].parse::<jiff::civil::DateTime>().unwrap().to_zoned(TimeZone::UTC).unwrap();
+        let now = now[..19].parse::<jiff::civil::DateTime>().unwrap().to_zoned_datetime(TimeZone::UTC).unwrap();
         for result in
             case["Results"].as_array().unwrap().iter().filter(|it| it["TypeName"].as_str().unwrap().ends_with("time"))
         {

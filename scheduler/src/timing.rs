@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 use matins_config::{Span, say, span_text};
 use matins_store::Millis;
@@ -20,7 +20,7 @@ pub enum Timing {
 
 impl Timing {
     /// A cron expression, or plain words.
-    pub fn read(text: &str, now: &Zoned) -> Result<Self> {
+    pub fn read(text: &str, now: &ZonedDateTime) -> Result<Self> {
         let (text, zone) = (text.trim(), now.time_zone());
         ensure!(text.len() <= crate::phrase::LONGEST, say!("when-not-understood"));
         let cause = match Cron::parse(text) {
@@ -79,6 +79,6 @@ impl Timing {
 
 /// With its seconds only if it has any.
 pub fn local_time(time: Millis, zone: &TimeZone) -> String {
-    let time = time.timestamp().to_zoned(zone.clone());
+    let time = time.timestamp().to_zoned_datetime(zone.clone());
     time.strftime(if time.second() == 0 { "%a %-d %b %Y, %H:%M %Z" } else { "%a %-d %b %Y, %H:%M:%S %Z" }).to_string()
 }

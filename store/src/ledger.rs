@@ -55,7 +55,7 @@ pub enum Tampering {
 }
 
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 impl LedgerEntry {

@@ -24,7 +24,7 @@ mod waiting;
 
 pub use household::pairing_code;
 pub use night::{free_port, optional_program};
-pub use places::{binary, files_under, model_cache, npm, program};
+pub use places::{binary, files_under, in_target_folder, model_cache, npm, program};
 pub use process::{Outcome, Process};
 pub use scene::{Scene, public_data, repository, scenario, seed, setting};
 pub use site::Site;

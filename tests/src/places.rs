@@ -3,10 +3,21 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+/// The folder of this executable's profile, such as `debug` in the target folder.
+fn profile_folder() -> PathBuf {
+    let tests = std::env::current_exe().expect("the test executable's path");
+    // Cargo puts it in `build/PACKAGE/HASH/out`.
+    tests.ancestors().nth(5).expect("the profile's folder").into()
+}
+
+/// Where something is kept from one run to the next.
+pub fn in_target_folder(name: &str) -> PathBuf {
+    profile_folder().with_file_name(name)
+}
+
 /// The folder that `scripts/test` has installed `tests/npm` in.
 pub fn npm() -> PathBuf {
-    let tests = std::env::current_exe().expect("the test executable's path");
-    let folder = tests.ancestors().nth(3).expect("the target folder").join("npm");
+    let folder = in_target_folder("npm");
     assert!(folder.join("installed").exists(), "{} is missing: run scripts/test", folder.display());
     folder
 }
@@ -22,10 +33,7 @@ pub fn program(name: &str) -> PathBuf {
 }
 
 pub fn binary() -> PathBuf {
-    let path = std::env::var_os("MATINS_BIN").map(PathBuf::from).unwrap_or_else(|| {
-        let tests = std::env::current_exe().expect("the test executable's path");
-        tests.ancestors().nth(2).expect("the profile's folder").join("matins")
-    });
+    let path = std::env::var_os("MATINS_BIN").map_or_else(|| profile_folder().join("matins"), PathBuf::from);
     path.canonicalize().unwrap_or_else(|_| panic!("{} is missing: run scripts/test, or set MATINS_BIN", path.display()))
 }
 

@@ -3,11 +3,13 @@
 use std::io::Cursor;
 
 use anyhow::Result;
-use rubato::{FftFixedIn, Resampler as _};
-use symphonia::core::audio::SampleBuffer;
-use symphonia::core::codecs::{CODEC_TYPE_NULL, CODEC_TYPE_OPUS, CodecParameters, Decoder};
-use symphonia::core::formats::Packet;
+use rubato::audioadapter_buffers::direct::InterleavedSlice;
+use rubato::{Fft, FixedSync, Resampler as _};
+use symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
+use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, CODEC_ID_NULL_AUDIO};
+use symphonia::core::formats::{FormatReader, Track};
 use symphonia::core::io::MediaSourceStream;
+use symphonia::core::packet::Packet;
 
 use crate::problem::Problem;
 
@@ -29,30 +31,29 @@ pub(crate) fn decode(bytes: Vec<u8>, rate: usize) -> Result<Sound, Problem> {
     let is_cut = last_page.is_some_and(|page| page[5] & 4 == 0);
     let source = MediaSourceStream::new(Box::new(Cursor::new(bytes)), Default::default());
     let probed =
-        symphonia::default::get_probe().format(&Default::default(), source, &Default::default(), &Default::default());
-    let mut format = probed.map_err(|_| Problem::Damaged)?.format;
-    let mut track = sound_track(&*format)?;
-    let parameters = &track.codec_params;
+        symphonia::default::get_probe().probe(&Default::default(), source, Default::default(), Default::default());
+    let mut format = probed.map_err(|_| Problem::Damaged)?;
+    let (mut track, mut parameters) = sound_track(&*format)?;
     // A WAV that was written to a pipe announces the most that its header can hold.
-    let frames = parameters.n_frames.filter(|frames| parameters.bits_per_sample.is_none() || *frames < 1 << 28);
-    let announced =
-        parameters.time_base.zip(frames).map_or(0, |(base, frames)| base.calc_time(frames).seconds as usize);
+    let frames = track.num_frames.filter(|frames| parameters.bits_per_sample.is_none() || *frames < 1 << 28);
+    let announced = frames.zip(parameters.sample_rate).and_then(|(frames, rate)| frames.checked_div(rate.into()));
+    let announced = announced.unwrap_or_default() as usize;
     if announced > MOST_HOURS * 3600 {
         return Err(Problem::TooLong);
     }
-    let (mut codec, mut resampler, mut skipped) = (Codec::new(parameters, rate).ok_or(Problem::Damaged)?, None, 0);
+    let (mut codec, mut resampler, mut skipped) = (Codec::new(&parameters, rate).ok_or(Problem::Damaged)?, None, 0);
     loop {
         let packet = match format.next_packet() {
-            Ok(packet) => packet,
+            Ok(Some(packet)) => packet,
             // Another recording has been joined on.
             Err(symphonia::core::errors::Error::ResetRequired) => {
-                track = sound_track(&*format)?;
-                codec = Codec::new(&track.codec_params, rate).ok_or(Problem::Damaged)?;
+                (track, parameters) = sound_track(&*format)?;
+                codec = Codec::new(&parameters, rate).ok_or(Problem::Damaged)?;
                 continue;
             }
-            Err(_) => break,
+            Ok(None) | Err(_) => break,
         };
-        if packet.track_id() != track.id {
+        if packet.track_id != track.id {
             continue;
         }
         let Some((from, samples)) = codec.decode(&packet).filter(|(from, _)| RATES.contains(from)) else {
@@ -69,24 +70,28 @@ pub(crate) fn decode(bytes: Vec<u8>, rate: usize) -> Result<Sound, Problem> {
     Ok(Sound { has_gap: is_cut || skipped > 3 || samples.len() / rate + 1 < announced * 9 / 10, samples })
 }
 
-fn sound_track(
-    format: &dyn symphonia::core::formats::FormatReader,
-) -> Result<symphonia::core::formats::Track, Problem> {
-    let is_sound = |it: &CodecParameters| it.codec != CODEC_TYPE_NULL && it.sample_rate.is_some();
-    format.tracks().iter().find(|track| is_sound(&track.codec_params)).cloned().ok_or(Problem::Damaged)
+fn sound_track(format: &dyn FormatReader) -> Result<(Track, AudioCodecParameters), Problem> {
+    let sound = |track: &Track| {
+        let parameters = track.codec_params.as_ref()?.audio()?;
+        let is_known = parameters.codec != CODEC_ID_NULL_AUDIO && parameters.sample_rate.is_some();
+        is_known.then(|| (track.clone(), parameters.clone()))
+    };
+    format.tracks().iter().find_map(sound).ok_or(Problem::Damaged)
 }
 
 /// Symphonia has no Opus decoder.
 enum Codec {
     Opus(opus2::Decoder, usize),
-    Other(Box<dyn Decoder>),
+    Other(Box<dyn AudioDecoder>),
 }
 
 impl Codec {
-    fn new(parameters: &CodecParameters, rate: usize) -> Option<Self> {
+    fn new(parameters: &AudioCodecParameters, rate: usize) -> Option<Self> {
         Some(match parameters.codec {
-            CODEC_TYPE_OPUS => Self::Opus(opus2::Decoder::new(rate as u32, opus2::Channels::Mono).ok()?, rate),
-            _ => Self::Other(symphonia::default::get_codecs().make(parameters, &Default::default()).ok()?),
+            CODEC_ID_OPUS => Self::Opus(opus2::Decoder::new(rate as u32, opus2::Channels::Mono).ok()?, rate),
+            _ => {
+                Self::Other(symphonia::default::get_codecs().make_audio_decoder(parameters, &Default::default()).ok()?)
+            }
         })
     }
 
@@ -101,15 +106,14 @@ impl Codec {
             }
             Self::Other(decoder) => {
                 let decoded = decoder.decode(packet).ok()?;
-                let spec = *decoded.spec();
-                let (mut buffer, channels) = (SampleBuffer::new(decoded.frames() as u64, spec), spec.channels.count());
-                buffer.copy_interleaved_ref(decoded);
-                let mixed = buffer.samples().chunks(channels).map(|frame| frame.iter().sum::<f32>() / channels as f32);
-                let (mixed, first) =
-                    (Vec::from_iter(mixed), Vec::from_iter(buffer.samples().iter().step_by(channels).copied()));
+                let (spec, mut samples) = (decoded.spec(), Vec::<f32>::new());
+                let channels = spec.channels().count().max(1);
+                decoded.copy_to_vec_interleaved(&mut samples);
+                let mixed = samples.chunks(channels).map(|frame| frame.iter().sum::<f32>() / channels as f32);
+                let (mixed, first) = (Vec::from_iter(mixed), Vec::from_iter(samples.iter().step_by(channels).copied()));
                 // A miswired microphone gives two channels that cancel each other.
                 let level = |samples: &[f32]| samples.iter().map(|sample| sample.abs()).sum::<f32>();
-                Some((spec.rate as usize, if level(&mixed) * 10.0 < level(&first) { first } else { mixed }))
+                Some((spec.rate() as usize, if level(&mixed) * 10.0 < level(&first) { first } else { mixed }))
             }
         }
     }
@@ -117,7 +121,7 @@ impl Codec {
 
 pub(crate) struct Resampler {
     /// `None` if the rates are the same.
-    filter: Option<FftFixedIn<f32>>,
+    filter: Option<Fft<f32>>,
     waiting: Vec<f32>,
     output: Vec<i16>,
 }
@@ -126,15 +130,17 @@ impl Resampler {
     const CHUNK: usize = 1024;
 
     pub fn new(from: usize, to: usize) -> Self {
-        let filter = (from != to).then(|| FftFixedIn::new(from, to, Self::CHUNK, 2, 1).expect("no rate is zero"));
+        let filter =
+            (from != to).then(|| Fft::new(from, to, Self::CHUNK, 1, FixedSync::Input).expect("no rate is zero"));
         Self { filter, waiting: Vec::new(), output: Vec::new() }
     }
 
     pub fn push(&mut self, samples: &[f32]) {
         let Some(filter) = &mut self.filter else { return self.output.extend(samples.iter().map(as_integer)) };
         self.waiting.extend_from_slice(samples);
-        for chunk in self.waiting.chunks_exact(Self::CHUNK) {
-            self.output.extend(filter.process(&[chunk], None).expect("a whole chunk")[0].iter().map(as_integer));
+        for chunk in self.waiting.as_chunks::<{ Self::CHUNK }>().0 {
+            let chunk = InterleavedSlice::new(chunk, 1, Self::CHUNK).expect("a whole chunk");
+            self.output.extend(filter.process(&chunk, None).expect("a whole chunk").take_data().iter().map(as_integer));
         }
         self.waiting.drain(..self.waiting.len() / Self::CHUNK * Self::CHUNK);
     }

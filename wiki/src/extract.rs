@@ -241,7 +241,7 @@ impl Reading<'_> {
     /// A year or a month stands for its first day.
     fn time(&self, date: &str) -> Option<Millis> {
         let day = ["", "-01", "-01-01"].iter().find_map(|rest| format!("{date}{rest}").parse::<Date>().ok())?;
-        Some(Millis(day.to_zoned(self.zone.clone()).ok()?.timestamp().as_millisecond()))
+        Some(Millis(day.to_zoned_datetime(self.zone.clone()).ok()?.timestamp().as_millisecond()))
     }
 }
 

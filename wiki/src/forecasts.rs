@@ -31,7 +31,7 @@ pub struct Band {
 
 /// The last moment of that day.
 pub(crate) fn end_of(date: Date, zone: &TimeZone) -> Option<Millis> {
-    Some(Millis(date.tomorrow().ok()?.to_zoned(zone.clone()).ok()?.timestamp().as_millisecond() - 1))
+    Some(Millis(date.tomorrow().ok()?.to_zoned_datetime(zone.clone()).ok()?.timestamp().as_millisecond() - 1))
 }
 
 impl Wiki {

@@ -151,7 +151,7 @@ impl Desk<'_> {
             self.unlist(page)?;
             add(INDEX, say!("wiki-index"), format!("- [[{name}]]\n"))?;
         }
-        let now = Timestamp::now().to_zoned(self.zone(page));
+        let now = Timestamp::now().to_zoned_datetime(self.zone(page));
         add(LOG, say!("wiki-log"), format!("- {} [[{name}]]: {}\n", now.strftime("%Y-%m-%d %H:%M"), cause_name(cause)))
     }
 

@@ -228,7 +228,7 @@ impl Agent {
                     recalled: part.evidence,
                     readers: &commission.provenance.audience,
                     tools: self.tools.specs_named(part.tools).await,
-                    now: Timestamp::now().to_zoned(answering.zone.clone()),
+                    now: Timestamp::now().to_zoned_datetime(answering.zone.clone()),
                     window: self.models.window(part.role, None).await,
                     rigour: part.rigour,
                     is_member: true,

@@ -74,7 +74,7 @@ impl Importing<'_> {
                 let zone = name.as_deref().map_or(Ok(own.clone()), TimeZone::get)?;
                 set("schedule", expression.clone());
                 name.iter().for_each(|name| set("timezone", name.clone()));
-                Some(Timing::read(expression, &Timestamp::now().to_zoned(zone))?)
+                Some(Timing::read(expression, &Timestamp::now().to_zoned_datetime(zone))?)
             }
             Some(When::Every(length)) => {
                 let text = format!("{:#}", jiff::SignedDuration::try_from(*length)?);

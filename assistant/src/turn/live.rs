@@ -1,7 +1,6 @@
 //! A turn while it runs: what it has shown, and whether a further message may still join it.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::sync::{Mutex, MutexGuard};
 
 use matins_agent::Watcher;
@@ -97,10 +96,10 @@ impl<'a> Watching<'a> {
     }
 
     /// Shows that Matins is at work, until there is text to show instead.
-    pub(super) async fn show_working(&self) -> Infallible {
+    pub(super) async fn show_working(&self) -> ! {
         let mut shown = self.shown.subscribe();
         tokio::select! {
-            never = self.turn.assistant.outbox.show_working(&self.turn.input.destination) => match never {},
+            never = self.turn.assistant.outbox.show_working(&self.turn.input.destination) => never,
             _ = shown.changed() => {}
         }
         std::future::pending().await

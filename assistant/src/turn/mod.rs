@@ -104,8 +104,8 @@ impl<'a> Turn<'a> {
                 biased;
                 () = self.running.stopped() => Some(Ending::Stopped),
                 () = watching.superseded() => None,
-                ending = self.attempt(&watching, is_open) => Some(ending?).filter(|_| watching.commit()),
-                never = watching.show_working() => match never {},
+                ending = self.attempt(&watching, is_open) => ending.map(|it| watching.commit().then_some(it))?,
+                never = watching.show_working() => never,
             };
             match ending {
                 Some(ending) => return self.end(ending, watching.shown()).await,

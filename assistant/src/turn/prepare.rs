@@ -167,7 +167,7 @@ impl Turn<'_> {
             tools,
             role,
             skill,
-            now: Timestamp::now().to_zoned(zone),
+            now: Timestamp::now().to_zoned_datetime(zone),
             window,
         });
         let is_long = is_long && self.input.is_fresh_question();

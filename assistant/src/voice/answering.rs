@@ -1,6 +1,5 @@
 //! A live answer is spoken sentence by sentence, while it is still being written.
 
-use std::convert::Infallible;
 use std::time::Duration;
 
 use matins_config::Live;
@@ -14,7 +13,7 @@ use crate::{Assistant, Room};
 const AHEAD: usize = 2;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(20);
 
-pub(super) async fn speak_answers(assistant: &Assistant, room: &Room, language: &Live<Option<String>>) -> Infallible {
+pub(super) async fn speak_answers(assistant: &Assistant, room: &Room, language: &Live<Option<String>>) -> ! {
     let (mut answers, mut current, mut spoken) = (room.answer.subscribe(), String::new(), Vec::new());
     loop {
         let Some((destination, Some(letter))) = answers.borrow_and_update().clone() else {

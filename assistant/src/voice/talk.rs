@@ -1,7 +1,6 @@
 //! What is said in a room becomes turns, and cuts short the answer that it speaks over.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,15 +64,15 @@ pub(super) async fn hold(
     };
     tokio::select! {
         () = talk.listen(inbox).boxed() => {}
-        never = speak_answers(&assistant, &room, &language) => match never {},
-        never = keep_loaded(&assistant, &room, &language) => match never {},
+        never = speak_answers(&assistant, &room, &language) => never,
+        never = keep_loaded(&assistant, &room, &language) => never,
     }
     if let Err(error) = talk.interrupt().await.and(assistant.end_meeting(&room).await) {
         tracing::error!("a call could not be wound up: {error:#}");
     }
 }
 
-async fn keep_loaded(assistant: &Assistant, room: &Room, language: &Live<Option<String>>) -> Infallible {
+async fn keep_loaded(assistant: &Assistant, room: &Room, language: &Live<Option<String>>) -> ! {
     loop {
         let language = assistant.mouth.language(language.get().as_deref(), "");
         let (ears, mouth) = tokio::join!(assistant.ears.prepare(), assistant.mouth.prepare(&language));

@@ -129,11 +129,13 @@ pub fn print_next(
         None => Config::load(home.clone())?.settings.timezone,
     };
     let read = |text: &str| {
-        text.parse()
-            .or_else(|_| text.parse::<jiff::civil::DateTime>()?.to_zoned(zone.clone()).map(|time| time.timestamp()))
+        text.parse().or_else(|_| {
+            text.parse::<jiff::civil::DateTime>()?.to_zoned_datetime(zone.clone()).map(|time| time.timestamp())
+        })
     };
     let after = after.map_or(Ok(Timestamp::now()), read).ok().with_context(|| say!("next-bad-time"))?;
-    let (timing, from) = (Timing::read(expression, &after.to_zoned(zone.clone()))?, Millis(after.as_millisecond()));
+    let (timing, from) =
+        (Timing::read(expression, &after.to_zoned_datetime(zone.clone()))?, Millis(after.as_millisecond()));
     let written = |time: Millis| time.timestamp().display_with_offset(zone.to_offset(time.timestamp())).to_string();
     let times: Vec<_> = timing.slots(from, from).take(count as usize).map(written).collect();
     ensure!(!times.is_empty(), say!("next-never"));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, Zoned};
+use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 use matins_config::{Account, CalendarSettings, say};
 use matins_store::Person;
 use tokio::task::spawn_blocking;
@@ -30,15 +30,15 @@ pub struct Agenda {
 }
 
 /// A date, a local time or one with an offset, in ISO 8601; or today or tomorrow.
-pub fn moment(text: &str, zone: &TimeZone) -> Result<Zoned> {
-    let today = || Timestamp::now().to_zoned(zone.clone()).start_of_day();
+pub fn moment(text: &str, zone: &TimeZone) -> Result<ZonedDateTime> {
+    let today = || Timestamp::now().to_zoned_datetime(zone.clone()).start_of_day();
     let read = match text.trim().to_lowercase().as_str() {
         "today" => today(),
         "tomorrow" => today().and_then(|today| today.tomorrow()),
         text => text
             .parse::<Timestamp>()
-            .map(|time| time.to_zoned(zone.clone()))
-            .or_else(|_| text.parse::<DateTime>()?.to_zoned(zone.clone())),
+            .map(|time| time.to_zoned_datetime(zone.clone()))
+            .or_else(|_| text.parse::<DateTime>()?.to_zoned_datetime(zone.clone())),
     };
     read.ok().with_context(|| say!("agenda-bad-time", text = one_line(text, 40)))
 }
@@ -49,7 +49,7 @@ impl Errands {
     }
 
     /// Its times are in the zone of `stretch`.
-    pub async fn agenda(&self, person: &Person, stretch: Range<Zoned>) -> Result<Agenda> {
+    pub async fn agenda(&self, person: &Person, stretch: Range<ZonedDateTime>) -> Result<Agenda> {
         let days = stretch.end.duration_since(&stretch.start).as_hours() / 24;
         ensure!(
             stretch.start < stretch.end && days <= MOST_YEARS * 366,
@@ -72,7 +72,7 @@ impl Errands {
         Ok(all)
     }
 
-    async fn agenda_of(&self, calendar: &CalendarSettings, stretch: Range<Zoned>) -> Result<Agenda> {
+    async fn agenda_of(&self, calendar: &CalendarSettings, stretch: Range<ZonedDateTime>) -> Result<Agenda> {
         let mut copy = self.kept_copy(calendar).await;
         let failure = self.refresh(calendar, &mut copy).await.err().map(|error| match copy.parts.is_empty() {
             true => format!("{error:#}."),
@@ -127,13 +127,13 @@ impl Agenda {
     /// The gaps of at least that length, within those `hours` of each day.
     pub(super) fn gaps(
         &self,
-        stretch: &Range<Zoned>,
+        stretch: &Range<ZonedDateTime>,
         hours: Range<Time>,
         least: SignedDuration,
-    ) -> Result<Vec<Range<Zoned>>> {
+    ) -> Result<Vec<Range<ZonedDateTime>>> {
         let (zone, mut gaps) = (stretch.start.time_zone(), Vec::new());
         for day in stretch.start.date().series(jiff::Span::new().days(1)).take_while(|day| *day <= stretch.end.date()) {
-            let at = |time| day.to_datetime(time).to_zoned(zone.clone());
+            let at = |time| day.to_datetime(time).to_zoned_datetime(zone.clone());
             let (mut from, to) = (at(hours.start)?.max(stretch.start.clone()), at(hours.end)?.min(stretch.end.clone()));
             for event in self.busy().filter(|event| event.start < to) {
                 gaps.push(from.clone()..event.start.clone());

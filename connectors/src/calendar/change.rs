@@ -8,7 +8,7 @@ use calcard::icalendar::{
     ICalendar, ICalendarComponent, ICalendarComponentType, ICalendarEntry, ICalendarParameter,
     ICalendarProperty as Property, ICalendarValue, ICalendarValueType,
 };
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 use matins_config::text::unique_key;
 use reqwest::{RequestBuilder, StatusCode};
 use url::Url;
@@ -22,7 +22,7 @@ use crate::breaker::Declined;
 use crate::web::{body, send};
 
 pub(super) enum Change {
-    Move(Range<Zoned>),
+    Move(Range<ZonedDateTime>),
     /// With all of its series, if true.
     Delete(bool),
 }
@@ -34,7 +34,7 @@ fn entry(property: Property, stamp: &Stamp, zone_name: Option<&str>) -> ICalenda
     entry.with_param_opt(stamp.is_date.then(|| ICalendarParameter::value(ICalendarValueType::Date)))
 }
 
-fn set_times(event: &mut ICalendarComponent, times: &Range<Zoned>, is_date: bool) {
+fn set_times(event: &mut ICalendarComponent, times: &Range<ZonedDateTime>, is_date: bool) {
     let sequence = event.property(&Property::Sequence).and_then(|it| it.values.first()?.as_integer());
     let replaced = [Property::Dtstart, Property::Dtend, Property::Duration, Property::Sequence, Property::Dtstamp];
     event.entries.retain(|entry| !replaced.contains(&entry.name));
@@ -75,7 +75,7 @@ impl Server {
         &self,
         collection: &str,
         [title, location]: [&str; 2],
-        times: &Range<Zoned>,
+        times: &Range<ZonedDateTime>,
         is_all_day: bool,
     ) -> Result<()> {
         let (uid, mut event) = (unique_key(), ICalendarComponent::new(ICalendarComponentType::VEvent));

@@ -93,7 +93,7 @@ impl Errands {
             return Ok(());
         };
         *copy = Snapshot { read_at: Millis::now(), parts };
-        let (path, bytes) = (self.copy_path(calendar), postcard::to_allocvec(copy)?);
+        let (path, bytes) = (self.copy_path(calendar), postcard::to_vec(copy)?);
         let keep = move || {
             let folder = path.parent().context("a folder")?;
             let mut file = std::fs::create_dir_all(folder).and_then(|()| tempfile::NamedTempFile::new_in(folder))?;

@@ -1,6 +1,6 @@
 //! One occurrence, as a line and as data.
 
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use matins_config::say;
 use serde_json::{Value, json};
 
@@ -10,8 +10,8 @@ use super::item::Stamp;
 pub struct Event {
     pub title: String,
     pub location: String,
-    pub start: Zoned,
-    pub end: Zoned,
+    pub start: ZonedDateTime,
+    pub end: ZonedDateTime,
     pub is_all_day: bool,
     pub is_busy: bool,
     pub calendar: String,
@@ -53,7 +53,7 @@ impl Event {
 
     /// A whole day is given by dates, of which the last is not part of it.
     pub fn data(&self) -> Value {
-        let written = |time: &Zoned| {
+        let written = |time: &ZonedDateTime| {
             if self.is_all_day {
                 time.date().to_string()
             } else {

@@ -8,7 +8,7 @@ use calcard::icalendar::{
     ICalendarStatus, ICalendarTransparency, ICalendarValue,
 };
 use calcard::{Entry, Parser};
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use matins_config::say;
@@ -79,8 +79,8 @@ impl Stamp {
     }
 
     /// A time that a change of the clock skips is moved past it, and one that it repeats is the first.
-    pub fn time(&self, readers: &TimeZone) -> Option<Zoned> {
-        civil(self.clock).to_zoned(self.zone(readers)).ok()
+    pub fn time(&self, readers: &TimeZone) -> Option<ZonedDateTime> {
+        civil(self.clock).to_zoned_datetime(self.zone(readers)).ok()
     }
 
     /// With no zone: one in UTC is marked as such.

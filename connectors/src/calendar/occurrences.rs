@@ -141,7 +141,7 @@ fn expanded(rule: &str, start: &Stamp, clocks: &Range<i64>, zone: &TimeZone) -> 
 
 /// What a rule leaves out is taken from its start, and a series of days has no times (RFC 5545, 3.3.10).
 fn complete(rule: &mut ICalendarRecurrenceRule, start: &Stamp) -> Option<()> {
-    let day = Timestamp::from_second(start.clock).ok()?.to_zoned(TimeZone::UTC);
+    let day = Timestamp::from_second(start.clock).ok()?.to_zoned_datetime(TimeZone::UTC);
     if start.is_date {
         (rule.byhour, rule.byminute, rule.bysecond) = Default::default();
     }

@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use jiff::civil::time;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp, ToSpan, Zoned};
+use jiff::{SignedDuration, Timestamp, ToSpan, ZonedDateTime};
 use matins_config::{CalendarSettings, say};
 use matins_skills::{CallContext, Output, Permit, Plan, Risk, ToolSpec, arguments, spec, text_parameter};
 use serde::Deserialize;
@@ -42,7 +42,7 @@ struct Input {
 
 impl Input {
     /// Without an end, it has the `usual` length.
-    fn stretch(&self, zone: &TimeZone, usual: jiff::Span) -> Result<Range<Zoned>> {
+    fn stretch(&self, zone: &TimeZone, usual: jiff::Span) -> Result<Range<ZonedDateTime>> {
         let start = moment(self.start.as_deref().context("Give the start.")?, zone)?;
         let end = self.end.as_deref().map_or_else(|| Ok(start.checked_add(usual)?), |end| moment(end, zone))?;
         // The same date twice means that day.

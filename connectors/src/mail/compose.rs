@@ -84,7 +84,7 @@ impl Errands {
             let raw = self.with_mailbox(account, |mut mailbox| async move { mailbox.read(&id).await }.boxed()).await?;
             let (original, bracketed) = (parsed(&raw), |id: &str| format!("<{}>", one_line(id, 250)));
             if let Some(parent) = original.message_id() {
-                let earlier = original.references().as_text_list().unwrap_or_default().iter().map(|id| bracketed(id));
+                let earlier = original.references().into_iter().flat_map(|ids| ids.iter()).map(bracketed);
                 builder = builder
                     .in_reply_to(bracketed(parent))
                     .references(Vec::from_iter(earlier.chain([bracketed(parent)])).join(" "));

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use async_imap::types::{Fetch, Flag};
-use mail_parser::{Address, Message, MessageParser, MimeHeaders};
+use mail_parser::{AddressList, Mailbox, Message, MessageParser};
 use matins_store::Millis;
 use serde::Serialize;
 
@@ -65,7 +65,8 @@ impl Heading {
     pub(super) fn of(id: MailId, fetched: &Fetch, own_address: &str) -> Option<Self> {
         let message = MessageParser::new().parse_headers(fetched.header()?).unwrap_or_default();
         let (from, has) = (people(message.from()), |flag| fetched.flags().any(|it| it == flag));
-        let header = |name| message.header_raw(name).map(|value| value.trim().to_lowercase());
+        let header =
+            |name: &str| Some(String::from_utf8_lossy(message.headers().get(name)?.raw_value()).trim().to_lowercase());
         let is_bulk = header("List-Unsubscribe").or(header("List-Id")).is_some()
             || header("Precedence").is_some_and(|it| ["bulk", "list", "junk"].contains(&&*it))
             || header("Auto-Submitted").is_some_and(|it| it != "no")
@@ -91,11 +92,9 @@ impl Heading {
     }
 }
 
-fn people(addresses: Option<&Address<'_>>) -> String {
-    let one = |it: &mail_parser::Addr<'_>| {
-        format!("{} <{}>", it.name().unwrap_or_default(), it.address().unwrap_or_default())
-    };
-    one_line(&Vec::from_iter(addresses.into_iter().flat_map(Address::iter).map(one)).join(", "), 300)
+fn people(addresses: Option<AddressList<'_>>) -> String {
+    let one = |it: Mailbox<'_>| format!("{} <{}>", it.name().unwrap_or_default(), it.address().unwrap_or_default());
+    one_line(&Vec::from_iter(addresses.into_iter().flat_map(|list| list.mailboxes()).map(one)).join(", "), 300)
 }
 
 pub(super) fn parsed(raw: &[u8]) -> Message<'_> {
@@ -118,8 +117,5 @@ pub(super) fn text_of(raw: &[u8]) -> String {
         .filter(|(_, value)| !value.is_empty())
         .map(|(name, value)| format!("{name}: {value}\n"))
         .collect();
-    format!(
-        "{headers}\n{}",
-        Vec::from_iter((0..message.text_body_count()).filter_map(|at| message.body_text(at))).join("\n").trim()
-    )
+    format!("{headers}\n{}", Vec::from_iter(message.text_bodies()).join("\n").trim())
 }

@@ -171,7 +171,8 @@ async fn search(
         })
         .await?;
     let line = |it: &Heading| {
-        let (time, state) = (it.time.timestamp().to_zoned(zone.clone()), if it.is_unread { ", unread" } else { "" });
+        let (time, state) =
+            (it.time.timestamp().to_zoned_datetime(zone.clone()), if it.is_unread { ", unread" } else { "" });
         format!(
             "\nid {} · {} · {:?}{state} · {} · {}",
             it.id,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 use std::time::Instant;
 
-use hmac::{Hmac, Mac};
+use hmac::{Hmac, KeyInit, Mac};
 use matins_config::text::unique_key;
 use matins_host::locked;
 use matins_store::digest;
@@ -53,7 +53,7 @@ impl Errands {
         // Digests are compared, so the time that it takes tells nothing.
         let is_signed = knock
             .signature
-            .is_some_and(|it| digest(it.to_lowercase()) == digest(format!("sha256={:x}", mac.into_bytes())));
+            .is_some_and(|it| digest(it.to_lowercase()) == digest(format!("sha256={}", hex::encode(mac.into_bytes()))));
         let is_proven = is_signed || knock.token.is_some_and(|token| digest(token) == digest(&secret));
         let mut knocks = locked(&self.knocks.0);
         let times = knocks.entry((knock.name.to_owned(), is_proven)).or_default();

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 use reqwest::StatusCode;
 use reqwest::header::RANGE;
-use sha2::{Digest, Sha256};
 use tokio::fs::{self, File};
 use tokio::io::{AsyncWriteExt, BufWriter};
 use tokio::sync::broadcast;
@@ -100,11 +99,6 @@ impl Transfer<'_> {
 }
 
 async fn sha256(path: &Path) -> anyhow::Result<String> {
-    let mut file = std::io::BufReader::with_capacity(BUFFER, std::fs::File::open(path)?);
-    tokio::task::spawn_blocking(move || {
-        let mut hash = Sha256::new();
-        std::io::copy(&mut file, &mut hash)?;
-        Ok(format!("{:x}", hash.finalize()))
-    })
-    .await?
+    let file = std::io::BufReader::with_capacity(BUFFER, std::fs::File::open(path)?);
+    Ok(tokio::task::spawn_blocking(move || crate::sha256(file)).await??)
 }

@@ -129,7 +129,7 @@ fn when(schedule: &Value) -> Result<When> {
     }
     let at = plain(schedule.get("at").or(schedule.get("atMs")).with_context(unknown)?);
     // A time without an offset is in UTC.
-    let in_utc = || Some(at.parse::<jiff::civil::DateTime>().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp());
+    let in_utc = || Some(at.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp());
     let time = at.parse().ok().or_else(|| Timestamp::from_millisecond(at.parse().ok()?).ok()).or_else(in_utc);
     time.map(When::At).with_context(unknown)
 }

@@ -41,9 +41,11 @@ impl Anthropic {
 
     fn wire(&self) -> Messages {
         let provider = AnthropicConfig::new(self.server.key()).with_base_url(self.server.base());
-        let limit = provider.dialect.default_max_tokens(&self.model).unwrap_or(UNKNOWN_MODELS_OUTPUT);
+        let facts = Default::default();
+        let limit = provider.dialect.default_max_tokens(&facts, &self.model).unwrap_or(UNKNOWN_MODELS_OUTPUT);
         Messages {
             provider,
+            facts,
             model: self.model.clone(),
             default_max_tokens: Some(limit.min(crate::budget::FULL_OUTPUT)),
             // rig cannot mark a message in the middle, so `mark_for_caching` places every marker.

@@ -129,7 +129,7 @@ fn unanswered(error: &ProviderError) -> Cause {
     match error {
         ProviderError::Http(error) => match &**error {
             http_client::Error::InvalidContentType(_) => Cause::WrongAddress,
-            http_client::Error::Instance(error) => match error.downcast_ref() {
+            http_client::Error::Transient(error) => match error.downcast_ref() {
                 Some(Fault::Unreachable) => Cause::Unreachable,
                 Some(Fault::Certificate) => Cause::Certificate,
                 Some(Fault::Silent) => Cause::Silent,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use async_trait::async_trait;
 use matins_config::{ModelSettings, Secrets, say};
-use rig_core::catalog::Catalog;
+use rig_core::catalog::ChatTools;
 use rig_core::completion::ReplayTarget;
 use rig_core::providers::openai::completion::GPT_5_6_TERRA;
 use rig_core::providers::openai::wire;
@@ -54,8 +54,10 @@ impl OpenAi {
     }
 
     fn needs_reasoning_off_for_tools(&self) -> bool {
-        let spec = Catalog::builtin().resolve(&self.name());
-        spec.is_some_and(|spec| spec.compat.chat_tools_need_reasoning_off && spec.reasoning.can_disable)
+        let spec = self.wire.facts.for_model(OPENAI.name, &self.wire.model);
+        spec.is_some_and(|spec| {
+            spec.compat.chat_tools == Some(ChatTools::ReasoningOff) && spec.reasoning.can_disable() == Some(true)
+        })
     }
 }
 

@@ -26,7 +26,7 @@ pub fn request(offer: Offer<'_>, label: &str) -> CompletionRequest {
         Some(ToolDefinition::new(ToolName::new(&tool.name).ok()?, &tool.description, tool.parameters.clone()))
     });
     CompletionRequest::from(history)
-        .tools(tools.collect())
+        .tools(tools.collect::<Vec<_>>())
         .max_tokens(offer.most_output)
         .accept_unknown_finish_reasons(true)
 }

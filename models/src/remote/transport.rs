@@ -52,7 +52,7 @@ impl Transport {
     async fn open(self, request: Request<Bytes>) -> http_client::Result<StreamingResponse> {
         let (mut head, mut body) = request.into_parts();
         if let Some(amend) = &self.amend {
-            let mut json = serde_json::from_slice(&body).map_err(Error::instance)?;
+            let mut json = serde_json::from_slice(&body).map_err(Error::permanent)?;
             amend(&mut json);
             body = json.to_string().into();
         }
@@ -78,43 +78,27 @@ impl Transport {
 }
 
 async fn within<T>(idle: Duration, step: impl Future<Output = reqwest::Result<T>>) -> http_client::Result<T> {
-    timeout(idle, step).await.map_or(Err(Fault::Silent), |done| Ok(done?)).map_err(Error::instance)
+    timeout(idle, step).await.map_or(Err(Fault::Silent), |done| Ok(done?)).map_err(Error::transient)
 }
 
 impl HttpClientExt for Transport {
-    fn send_streaming<T>(
-        &self,
-        request: Request<T>,
-    ) -> impl Future<Output = http_client::Result<StreamingResponse>> + Send
-    where
-        T: Into<Bytes> + Send,
-    {
-        self.clone().open(request.map(Into::into))
+    fn send_streaming(&self, request: Request<Bytes>) -> impl Future<Output = http_client::Result<StreamingResponse>> {
+        self.clone().open(request)
     }
 
-    fn send<T, U>(
-        &self,
-        _: Request<T>,
-    ) -> impl Future<Output = http_client::Result<Response<LazyBody<U>>>> + Send + 'static
-    where
-        T: Into<Bytes> + Send,
-        U: From<Bytes> + Send + 'static,
-    {
+    fn send(&self, _: Request<Bytes>) -> impl Future<Output = http_client::Result<Response<LazyBody>>> + 'static {
         ready(Err(streams_only()))
     }
 
-    fn send_multipart<U>(
+    fn send_multipart(
         &self,
         _: Request<MultipartForm>,
-    ) -> impl Future<Output = http_client::Result<Response<LazyBody<U>>>> + Send + 'static
-    where
-        U: From<Bytes> + Send + 'static,
-    {
+    ) -> impl Future<Output = http_client::Result<Response<LazyBody>>> + 'static {
         ready(Err(streams_only()))
     }
 }
 
 /// rig's trait also covers embeddings and uploads, which chat has no use for.
 fn streams_only() -> Error {
-    Error::instance(std::io::Error::from(std::io::ErrorKind::Unsupported))
+    Error::permanent(std::io::Error::from(std::io::ErrorKind::Unsupported))
 }

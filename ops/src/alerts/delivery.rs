@@ -70,7 +70,9 @@ impl Runner for AlertRunner {
                     .alerts
                     .quiet_hours
                     .filter(|_| !alert.is_wanted && alert.severity < Severity::Critical);
-                if let Some(end) = quiet.and_then(|hours| hours.end_after(&now.timestamp().to_zoned(zone.clone()))) {
+                if let Some(end) =
+                    quiet.and_then(|hours| hours.end_after(&now.timestamp().to_zoned_datetime(zone.clone())))
+                {
                     // It looks again now and then, since the hours may be edited.
                     return Ok(Outcome::Parked(Wait::Time(
                         Millis(end.as_millisecond()).min(now.plus(crate::HOUR / 12)),

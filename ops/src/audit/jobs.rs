@@ -156,7 +156,7 @@ fn chart(night: &[Tally], from: Millis, zone: &TimeZone) -> Chart {
     let label = |hour: u32| {
         from.plus(hour * crate::HOUR + Duration::from_secs(30))
             .timestamp()
-            .to_zoned(zone.clone())
+            .to_zoned_datetime(zone.clone())
             .strftime("%H:%M")
             .to_string()
     };

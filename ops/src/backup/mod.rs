@@ -81,7 +81,8 @@ fn backups_in(folders: &[PathBuf]) -> Vec<Backup> {
     let backup = |entry: std::fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;
         let (stamp, ending) = name.strip_prefix("matins-")?.split_at_checked(16)?;
-        let time = jiff::civil::DateTime::strptime(STAMP, stamp).ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp();
+        let time =
+            jiff::civil::DateTime::strptime(STAMP, stamp).ok()?.to_zoned_datetime(TimeZone::UTC).ok()?.timestamp();
         let is_regular = [".tar.gz", ".tar.gz.age"].contains(&ending);
         (is_regular || [restore::SNAPSHOT, restore::REPLACED].contains(&ending)).then(|| Backup {
             path: entry.path(),

@@ -179,7 +179,7 @@ impl JobFile {
     }
 
     fn timing(&self, zone: &TimeZone) -> Result<Option<Timing>> {
-        let now = Timestamp::now().to_zoned(zone.clone());
+        let now = Timestamp::now().to_zoned_datetime(zone.clone());
         let timing = match (&self.schedule, self.every, self.at.as_ref().map(plain)) {
             (Some(schedule), ..) => {
                 let timing = Timing::read(schedule, &now)?;
@@ -190,7 +190,11 @@ impl JobFile {
             (_, Some(Span(length)), _) => Timing::Every(length),
             (.., Some(at)) => {
                 let local = || {
-                    at.parse::<jiff::civil::DateTime>().ok().filter(|_| at.contains(':'))?.to_zoned(zone.clone()).ok()
+                    at.parse::<jiff::civil::DateTime>()
+                        .ok()
+                        .filter(|_| at.contains(':'))?
+                        .to_zoned_datetime(zone.clone())
+                        .ok()
                 };
                 let time = at.parse::<Timestamp>().ok().or_else(|| Some(local()?.timestamp()));
                 Timing::At(Millis(time.with_context(|| say!("job-bad-at"))?.as_millisecond()))

@@ -116,7 +116,7 @@ impl Ops {
         ensure!(person.is_household(), say!("job-household-only"));
         fields.retain(|_, value| !value.is_null() && *value != json!([]));
         let zone = fields.get("timezone").and_then(Value::as_str).map_or(Ok(self.zone(person)), TimeZone::get)?;
-        match when.map(|when| Timing::read(&when, &Timestamp::now().to_zoned(zone.clone()))).transpose()? {
+        match when.map(|when| Timing::read(&when, &Timestamp::now().to_zoned_datetime(zone.clone()))).transpose()? {
             Some(Timing::Cron(cron, _)) => fields.insert("schedule".to_owned(), json!(cron.text)),
             Some(Timing::Every(length)) => {
                 fields.insert("every".to_owned(), json!(format!("{:#}", jiff::SignedDuration::try_from(length)?)))

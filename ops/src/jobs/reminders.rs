@@ -55,7 +55,8 @@ impl Ops {
         provenance: Provenance,
     ) -> Result<Sheet> {
         ensure!(words.chars().count() <= LONGEST, say!("remind-too-long", limit = LONGEST));
-        let (timing, text) = matins_scheduler::reminder_in(words, &Timestamp::now().to_zoned(self.zone(person)))?;
+        let (timing, text) =
+            matins_scheduler::reminder_in(words, &Timestamp::now().to_zoned_datetime(self.zone(person)))?;
         let reminder = Reminder {
             id: 0,
             key,

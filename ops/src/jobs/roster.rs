@@ -1,7 +1,6 @@
 //! Keeps the list of jobs current, and starts each when it is due.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -125,7 +124,7 @@ impl Ops {
         self.roster.jobs.get().get(name).cloned()
     }
 
-    pub(crate) async fn keep_time(&self) -> Infallible {
+    pub(crate) async fn keep_time(&self) -> ! {
         self.repeat("the timetable", Duration::ZERO, || async {
             let mut timetable = self.roster.timetable.lock().await;
             let now = Millis::now();

@@ -1,7 +1,6 @@
 //! Detect, apply a remedy, verify, and escalate.
 
 use std::collections::{BTreeMap, HashMap};
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -35,7 +34,7 @@ impl Ops {
     }
 
     /// Each has a task of its own, which ends when its file changes.
-    pub(crate) async fn keep_watching(self: &Arc<Self>) -> Infallible {
+    pub(crate) async fn keep_watching(self: &Arc<Self>) -> ! {
         let guards = tokio::sync::Mutex::new((JoinSet::new(), HashMap::<String, (Arc<Watch>, AbortHandle)>::new()));
         self.repeat("the watches", crate::BETWEEN_LOOKS, || async {
             let (watches, (tasks, guards)) = (self.all_watches().await?, &mut *guards.lock().await);

@@ -121,8 +121,13 @@ impl Memory {
         if scope.audiences.is_empty() || query.trim().is_empty() {
             return Ok(Vec::new());
         }
-        let query =
-            Query::read(&self.store, query, self.chunker.usual, &Timestamp::now().to_zoned(asker.zone.clone())).await?;
+        let query = Query::read(
+            &self.store,
+            query,
+            self.chunker.usual,
+            &Timestamp::now().to_zoned_datetime(asker.zone.clone()),
+        )
+        .await?;
         let space = self.spaces.serving().filter(|space| space.embedder.is_ready());
         let trust = space.as_ref().map_or(0.0, |space| space.embedder.trust[usize::from(!query.is_english)]);
         let space = space.filter(|_| trust > 0.0);

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use matins_store::Store;
 
 use super::keywords::any_of;
@@ -63,7 +63,7 @@ pub(super) struct Word {
 }
 
 impl<'a> Query<'a> {
-    pub(super) async fn read(store: &Store, text: &'a str, usual: Language, now: &Zoned) -> Result<Self> {
+    pub(super) async fn read(store: &Store, text: &'a str, usual: Language, now: &ZonedDateTime) -> Result<Self> {
         let text = &text[..text.floor_char_boundary(LONGEST)];
         let all = words(text);
         let language = Language::of_words(all.iter().map(String::as_str), usual);

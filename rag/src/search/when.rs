@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use jiff::civil::{Date, Weekday};
-use jiff::{Span, ToSpan, Zoned};
+use jiff::{Span, ToSpan, ZonedDateTime};
 use matins_store::Millis;
 
 const MONTHS: [&str; 12] = [
@@ -38,7 +38,7 @@ pub(super) struct When {
 }
 
 impl When {
-    pub(super) fn find(text: &str, now: &Zoned) -> Option<Self> {
+    pub(super) fn find(text: &str, now: &ZonedDateTime) -> Option<Self> {
         let spaced = text
             .to_lowercase()
             .replace(['年', '년'], " year ")
@@ -50,8 +50,9 @@ impl When {
             .collect();
         let (length, at, spans) = (0..tokens.len())
             .find_map(|at| phrase(&tokens[at..], now.date()).map(|(length, spans)| (length, at, spans)))?;
-        let start =
-            |date: Date| Some(Millis(date.to_zoned(now.time_zone().clone()).ok()?.timestamp().as_millisecond()));
+        let start = |date: Date| {
+            Some(Millis(date.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp().as_millisecond()))
+        };
         let ranges: Vec<_> = spans
             .into_iter()
             .filter_map(|(date, span)| Some(start(date)?..start(date.checked_add(span).ok()?)?))
@@ -104,7 +105,7 @@ fn phrase(tokens: &[&str], today: Date) -> Option<(usize, Vec<Days>)> {
 
 fn calendar(tokens: &[&str], today: Date) -> Option<(usize, Vec<Days>)> {
     let at = |place: usize| tokens.get(place).copied().unwrap_or_default();
-    if let Ok(date) = at(0).parse::<Date>().map(|date| Some(date).filter(|_| at(0).contains('-'))) {
+    if let Ok(date) = at(0).parse::<Date>().map(|date| at(0).contains('-').then_some(date)) {
         return Some((1, vec![(date?, 1.day())]));
     }
     let (mut length, month, day, mut in_year) =

@@ -1,7 +1,6 @@
 //! Follows the roots while Matins serves. Events only prompt a look: what is on disk decides.
 
 use std::collections::{HashMap, HashSet};
-use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -100,7 +99,7 @@ impl Watching {
 }
 
 impl Memory {
-    pub(crate) async fn watch(&self) -> Infallible {
+    pub(crate) async fn watch(&self) -> ! {
         self.watching.start();
         let (changes, mut seen, mut reconciled) = (&self.watching.changes, HashMap::new(), Millis::now());
         loop {

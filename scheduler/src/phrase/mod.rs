@@ -6,7 +6,7 @@ mod resolve;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
-use jiff::{Timestamp, Zoned};
+use jiff::{Timestamp, ZonedDateTime};
 use matins_config::say;
 use matins_store::Millis;
 use regex::Regex;
@@ -40,7 +40,7 @@ static TIME_WORDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
 });
 
 /// `None` unless all of the text is a time.
-pub(crate) fn timing_in(text: &str, now: &Zoned) -> Option<Result<Timing>> {
+pub(crate) fn timing_in(text: &str, now: &ZonedDateTime) -> Option<Result<Timing>> {
     if let Ok(time) = text.parse::<Timestamp>() {
         return Some(Ok(Timing::At(Millis(time.as_millisecond()))));
     }
@@ -48,7 +48,7 @@ pub(crate) fn timing_in(text: &str, now: &Zoned) -> Option<Result<Timing>> {
 }
 
 /// Splits words such as "in 20 minutes to take the bread out" into a time and what it is for.
-pub fn reminder_in(text: &str, now: &Zoned) -> Result<(Timing, String)> {
+pub fn reminder_in(text: &str, now: &ZonedDateTime) -> Result<(Timing, String)> {
     let mut words: Vec<_> = text.split_whitespace().collect();
     for opening in ["please", "remind", "me"] {
         words.drain(..usize::from(words.first().is_some_and(|word| word.eq_ignore_ascii_case(opening))));

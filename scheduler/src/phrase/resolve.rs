@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use jiff::civil::{Date, Time};
-use jiff::{ToSpan, Zoned};
+use jiff::{ToSpan, ZonedDateTime};
 use matins_config::say;
 use matins_store::Millis;
 
@@ -17,7 +17,7 @@ const FIRST_LIKELY_HOUR: i8 = 7;
 const DAYS_SEARCHED: usize = 8 * 366;
 
 impl Parts {
-    pub(super) fn resolve(&self, now: &Zoned) -> Result<Timing> {
+    pub(super) fn resolve(&self, now: &ZonedDateTime) -> Result<Timing> {
         let unclear = || say!("when-not-understood");
         let has_time = self.clock.is_some() || self.part_of_day.is_some();
         let is_alone = !has_time && self.day.is_none() && self.weekdays.is_none();
@@ -55,15 +55,15 @@ impl Parts {
         Ok((time.with_context(|| say!("when-impossible"))?, hour >= 24))
     }
 
-    fn on(&self, date: Date, now: &Zoned) -> Result<Zoned> {
+    fn on(&self, date: Date, now: &ZonedDateTime) -> Result<ZonedDateTime> {
         let (time, is_after_midnight) = self.time()?;
         Ok(date
             .checked_add(i64::from(is_after_midnight).days())?
             .to_datetime(time)
-            .to_zoned(now.time_zone().clone())?)
+            .to_zoned_datetime(now.time_zone().clone())?)
     }
 
-    fn single(&self, now: &Zoned) -> Result<Zoned> {
+    fn single(&self, now: &ZonedDateTime) -> Result<ZonedDateTime> {
         let (today, ahead) = (now.date(), |date| self.on(date, now).is_ok_and(|time| time > *now));
         let first = |fits: &dyn Fn(Date) -> bool| {
             today.series(1.day()).take(DAYS_SEARCHED).find(|date| fits(*date) && ahead(*date))
@@ -112,7 +112,7 @@ impl Parts {
         self.on(date, now)
     }
 
-    fn recurring(&self, repeat: Repeat, now: &Zoned) -> Result<Timing> {
+    fn recurring(&self, repeat: Repeat, now: &ZonedDateTime) -> Result<Timing> {
         let all = || "*".to_owned();
         let ((time, is_after_midnight), weekdays) = (self.time()?, self.weekdays.as_ref());
         let listed = |days: &Vec<i8>| {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use jiff::{SignedDuration, Timestamp};
-use matins_tests::{Scene, public_data, scenario};
+use matins_tests::{Scene, in_target_folder, public_data, scenario};
 use serde_json::json;
 
 use crate::data::{json_lines, text};
@@ -14,6 +14,8 @@ use crate::measure::{millis, report, watch_memory};
 use crate::scale::Prose;
 
 const MESSAGES: usize = 1_000_000;
+/// The messages are drawn from this many, since embedding a million would take the better part of an hour.
+const REMARKS: usize = 100_000;
 const CHUNKS: usize = 100_000;
 const FACTS: usize = 20_000;
 const JOBS: usize = 2_000;
@@ -97,7 +99,7 @@ impl Talk {
 
 /// Where it is kept. `None` without the public data sets.
 pub async fn prepare() -> Option<PathBuf> {
-    let kept = std::env::current_exe().unwrap().ancestors().nth(3)?.join("heavy");
+    let kept = in_target_folder("heavy");
     let talk = Talk::new(1)?;
     if !kept.join("ready").exists() {
         let _ = fs::remove_dir_all(&kept);
@@ -131,11 +133,13 @@ async fn make(s: &mut Scene, kept: &Path, mut talk: Talk) {
 
     // Two years of sittings, with 20 messages in each.
     let first = Timestamp::now() - SignedDuration::from_hours(2 * 365 * 24 + 12);
+    let remarks = Vec::from_iter((0..REMARKS).map(|_| talk.remark()));
     let line = |number: usize| {
         let (sitting, author) = (number / 20, ["owner", "Matins"][number % 2]);
         let time = first + SignedDuration::from_secs((sitting * 1261 + number % 20 * 30) as i64);
         let (id, conversation) = (number.to_string(), (sitting % CONVERSATIONS).to_string());
-        let message = json!({ "id": id, "conversation": conversation, "author": author, "time": time.to_string(), "text": talk.remark() });
+        let (time, text) = (time.to_string(), &remarks[talk.random.usize(..REMARKS / 2) * 2 + number % 2]);
+        let message = json!({ "id": id, "conversation": conversation, "author": author, "time": time, "text": text });
         format!("{message}\n")
     };
     s.write("chat.jsonl", (0..MESSAGES).map(line).collect::<String>());

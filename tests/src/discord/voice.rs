@@ -174,7 +174,7 @@ impl VoiceChannel {
             let sent = media.sent.entry(user).or_default();
             std::mem::replace(sent, *sent + (samples.len() / FRAME) as u32)
         });
-        for (number, frame) in (0..).zip(samples.chunks_exact(FRAME)) {
+        for (number, frame) in (0..).zip(samples.as_chunks::<FRAME>().0) {
             ticks.tick().await;
             let (count, time) =
                 (first + number, (began.duration_since(self.opened).as_millis() as u32 / 20 + number) * FRAME as u32);

@@ -1,7 +1,5 @@
 //! The model server's HTTP side: picks the step for a call and plays it.
 
-use std::convert::Infallible;
-
 use axum::body::{Body, Bytes};
 use axum::extract::State as Shared;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
@@ -146,7 +144,7 @@ fn respond(state: Watched<State>, encoder: Encoder, beats: Vec<Beat>) -> Http {
     });
     let body = body.filter(|piece: &String| std::future::ready(!piece.is_empty())).map(move |piece| {
         let _ = &reading;
-        Ok::<_, Infallible>(piece)
+        Ok::<_, !>(piece)
     });
     ([("content-type", content_type)], Body::from_stream(body)).into_response()
 }

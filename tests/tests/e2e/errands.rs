@@ -1,6 +1,6 @@
 //! Notes, the weather, webhooks, presets, the briefing, and what all services share.
 
-use hmac::{Hmac, Mac};
+use hmac::{Hmac, KeyInit, Mac};
 use matins_tests::discord::DM;
 use matins_tests::services::{http, is_full, listening};
 use matins_tests::{Scene, Site, assert_has, assert_lacks, assert_one_sentence, eventually, free_port, npm, scenario};
@@ -99,12 +99,14 @@ async fn an_incoming_webhook_needs_its_secret_and_is_taken_once() {
             request.body(body.to_owned()).send().await.unwrap().status().as_u16()
         };
         let signature = format!(
-            "sha256={:x}",
-            Hmac::<sha2::Sha256>::new_from_slice(TOKEN.as_bytes())
-                .unwrap()
-                .chain_update("$(b)")
-                .finalize()
-                .into_bytes()
+            "sha256={}",
+            hex::encode(
+                Hmac::<sha2::Sha256>::new_from_slice(TOKEN.as_bytes())
+                    .unwrap()
+                    .chain_update("$(b)")
+                    .finalize()
+                    .into_bytes()
+            )
         );
         let (bearer, signed) = (("authorization", &*format!("Bearer {TOKEN}")), ("x-hub-signature-256", &*signature));
         assert_eq!(

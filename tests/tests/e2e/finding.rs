@@ -110,7 +110,7 @@ async fn an_answer_is_found_through_its_question_and_by_who_gave_it() {
 async fn a_time_in_the_query_picks_among_like_messages() {
     scenario(async |s| {
         s.settings("timezone = \"UTC\"");
-        let today = Timestamp::now().to_zoned(TimeZone::UTC).date();
+        let today = Timestamp::now().to_zoned_datetime(TimeZone::UTC).date();
         let last_march = format!("{}-03-10T12:00:00Z", today.year() - i16::from(today.month() <= 3));
         let yesterday = format!("{}T12:00:00Z", today - 1.day());
         import(

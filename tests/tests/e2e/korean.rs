@@ -31,7 +31,7 @@ fn wording(language: &str) -> BTreeMap<String, String> {
 }
 
 fn placeholders(text: &str) -> BTreeSet<&str> {
-    let names = text.split('$').skip(1).filter_map(|rest| rest.split([' ', '{', '}']).next());
+    let names = text.split("{ $").skip(1).filter_map(|rest| rest.split([' ', '{', '}']).next());
     names.filter(|name| !name.is_empty()).collect()
 }
 

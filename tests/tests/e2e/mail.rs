@@ -171,11 +171,10 @@ async fn mail_that_came_during_a_pause_does_not_set_off_the_resumed_job() {
         };
         s.serve().await;
         filed(s, "Before").await;
-        s.kill().await;
         s.run(&["jobs", "pause", "file"]).await.ok();
         office.deliver("backlog", QUESTION);
+        eventually("a skipped slot", async || s.slots("file").await.iter().any(|it| it["state"] == "skipped")).await;
         s.run(&["jobs", "resume", "file"]).await.ok();
-        s.serve().await;
         filed(s, "After").await;
         assert_lacks(&s.read("filed"), "Boiler");
     })

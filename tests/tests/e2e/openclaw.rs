@@ -6,7 +6,7 @@ use std::process::Command;
 
 use matins_tests::model::{KEY, NAME, Step};
 use matins_tests::services::is_full;
-use matins_tests::{Process, Scene, assert_has, npm, scenario};
+use matins_tests::{Process, Scene, assert_has, in_target_folder, program, scenario};
 use serde_json::json;
 
 use crate::import::{assert_nowhere, assert_skipped, contents, import, jobs, named};
@@ -35,9 +35,8 @@ fn is_cut_off() -> bool {
 }
 
 fn openclaw(s: &Scene, arguments: &[&str]) -> Process {
-    let folder = npm().with_file_name("openclaw");
-    let script = folder.join("node_modules/openclaw/openclaw.mjs");
-    s.start_other(&folder.join("bin/node"), &[&[script.to_str().unwrap()], arguments].concat())
+    let script = in_target_folder("openclaw").join("node_modules/openclaw/openclaw.mjs");
+    s.start_other(&program("node"), &[&[script.to_str().unwrap()], arguments].concat())
 }
 
 async fn live_with_openclaw(s: &mut Scene) {

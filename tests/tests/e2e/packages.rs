@@ -40,7 +40,7 @@ fn release(s: &Scene, lines: &str) {
 
 fn write_checksum(s: &Scene) {
     let sum = Sha256::digest(fs::read(s.path(ARCHIVE)).unwrap());
-    s.write(&format!("{ARCHIVE}.sha256"), format!("{sum:x}  {ARCHIVE}\n"));
+    s.write(&format!("{ARCHIVE}.sha256"), format!("{}  {ARCHIVE}\n", hex::encode(sum)));
 }
 
 async fn run(s: &Scene, program: &str, arguments: &[&str]) -> Outcome {

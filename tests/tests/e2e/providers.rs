@@ -44,7 +44,7 @@ async fn the_front_of_the_prompt_is_small_stable_and_cached() {
 async fn the_time_comes_with_the_question_and_not_in_the_system_prompt() {
     scenario(async |s| {
         s.model.says("Late.");
-        let year = || jiff::Zoned::now().year().to_string();
+        let year = || jiff::ZonedDateTime::now().year().to_string();
         let before = year();
         s.run(&["ask", "What time is it?"]).await.ok();
 

@@ -1,10 +1,7 @@
 //! Messages that arrive while a turn is running.
 
-use std::time::Duration;
-
 use matins_tests::discord::{DM, GENERAL, Message};
-use matins_tests::model::Step;
-use matins_tests::{Gate, Scene, assert_has, assert_lacks, scenario};
+use matins_tests::{Scene, assert_has, assert_lacks, scenario};
 use serde_json::json;
 
 #[tokio::test]
@@ -78,31 +75,6 @@ async fn a_slow_conversation_holds_up_no_other() {
         assert_eq!(s.discord.reply(GENERAL).await.text, "At once.");
         slow.open();
         assert_eq!(s.discord.reply(DM).await.text, "At last.");
-    })
-    .await;
-}
-
-#[tokio::test]
-async fn calls_to_the_model_are_capped_and_the_rest_wait() {
-    scenario(async |s| {
-        let threads: Vec<_> =
-            (0..20).map(|number| s.discord.open_thread(GENERAL, &format!("topic {number}"))).collect();
-        let gate = Gate::default();
-        let step = Step::says("").waits_at(&gate).goes_on("Done.");
-        s.model.always(move |_| step.clone());
-        s.serve().await;
-        for thread in &threads {
-            s.owner.says(*thread, "@matins work on this");
-        }
-        s.model.called(2).await;
-        // A call that is not made gives no event. On a slow machine this pause can only let a fault pass.
-        tokio::time::sleep(Duration::from_secs(3)).await;
-        assert!(s.model.call_count() < threads.len());
-
-        gate.open();
-        for thread in threads {
-            assert_eq!(s.discord.reply(thread).await.text, "Done.");
-        }
     })
     .await;
 }

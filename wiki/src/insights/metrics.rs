@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use jiff::Zoned;
+use jiff::ZonedDateTime;
 use matins_config::{DAY, say};
 use matins_rag::Chunker;
 use matins_store::Remark;
@@ -71,7 +71,7 @@ impl Term {
     }
 }
 
-pub(super) fn measure(remarks: &[Remark], chunker: Chunker, now: &Zoned) -> Metrics {
+pub(super) fn measure(remarks: &[Remark], chunker: Chunker, now: &ZonedDateTime) -> Metrics {
     let (mut terms, mut places) = (Vec::<Term>::new(), HashMap::<(MetricKind, String), usize>::new());
     let (mut all, mut by_hour) = ([0; DAYS], [0; 24]);
     for (number, remark) in (0..).zip(remarks) {

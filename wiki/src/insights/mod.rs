@@ -48,7 +48,7 @@ impl Wiki {
         self.memory.update_graph().await?;
         let (remarks, local) = (
             self.store.remarks(person.id, now.minus(DAY * signal::DAYS as u32), now).await?,
-            now.timestamp().to_zoned(zone.clone()),
+            now.timestamp().to_zoned_datetime(zone.clone()),
         );
         let mut metrics = spawn_blocking(move || metrics::measure(&remarks, chunker, &local)).await?;
         let owed = self.store.open_entries(person.id, &[EntryKind::Commitment]).await?.into_iter();

@@ -91,7 +91,7 @@ fn play(number: usize, kinds: &[Kind], mut random: Rng, tally: &Mutex<Tally>) {
             tokio::select! {
                 biased;
                 () = saboteur.inflict(*kind, s) => {}
-                never = traffic.chatter() => match never {},
+                never = traffic.chatter() => never,
             }
             traffic.finish(s).await;
             promises::check(s, &traffic, &saboteur).await;
@@ -117,7 +117,7 @@ fn play(number: usize, kinds: &[Kind], mut random: Rng, tally: &Mutex<Tally>) {
 async fn set_up(s: &mut Scene, random: &mut Rng) -> bool {
     let protocol = [Protocol::Anthropic, Protocol::OpenAi, Protocol::Ollama][random.usize(..3)];
     // There it is early afternoon, far from the shipped jobs of the night.
-    let zone = format!("Etc/GMT{:+}", Timestamp::now().to_zoned(TimeZone::UTC).hour() - 14);
+    let zone = format!("Etc/GMT{:+}", Timestamp::now().to_zoned_datetime(TimeZone::UTC).hour() - 14);
     s.settings(&format!(
         "timezone = \"{zone}\"\n{}[embedder]\nprovider = \"ollama\"\nmodel = \"letters\"\nurl = \"{}\"\n",
         s.model.entry(protocol),

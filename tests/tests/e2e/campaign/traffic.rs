@@ -2,7 +2,6 @@
 //!
 //! Each message holds a marker, which its answer repeats and whose ending says who may read it.
 
-use std::convert::Infallible;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -80,7 +79,7 @@ impl Traffic {
     }
 
     /// Ever more slowly, as people do who get no answer.
-    pub async fn chatter(&mut self) -> Infallible {
+    pub async fn chatter(&mut self) -> ! {
         let mut most_ms = 0;
         loop {
             most_ms += 600;
