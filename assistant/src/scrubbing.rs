@@ -47,7 +47,7 @@ impl Assistant {
         let Some(put_off_at) = *self.scrubbing.put_off_at.get() else { return Ok(()) };
         let quiet = Duration::from_secs(self.config.get().settings.memory.learn_after.into());
         let last_active = put_off_at.max(self.store.last_active().await?);
-        if Millis::now().since(last_active) < quiet || self.turns.are_under_way() {
+        if Millis::now().since(last_active) < quiet || !self.turns.is_idle() {
             return Ok(());
         }
         let _alone = self.scrubbing.alone.lock().await;

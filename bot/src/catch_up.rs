@@ -24,6 +24,7 @@ use crate::{Bot, SCHEME, address, channel_at};
 const CHANNELS_AT_ONCE: usize = 4;
 /// Keeps the cursors near the present, and finds anything that the gateway dropped in silence.
 const SWEEP: Duration = Duration::from_secs(10 * 60);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const WAIT_FOR_SERVERS: Duration = Duration::from_secs(3);
 /// Discord archives a quiet thread after an hour at the soonest.
 const ARCHIVED_AFTER: Duration = Duration::from_secs(55 * 60);
@@ -41,12 +42,14 @@ struct Wanted {
     thorough: bool,
     /// A thorough pass has begun, and none has succeeded since.
     is_under_way: bool,
+    /// History has been out of reach for so long that an answer matters more than its order.
+    is_stuck: bool,
     awaited: HashSet<GuildId>,
 }
 
 impl Requests {
     pub(crate) fn after_new_session(&self, guilds: impl Iterator<Item = GuildId>) {
-        self.0.send_replace(Wanted { pass: true, thorough: true, is_under_way: false, awaited: guilds.collect() });
+        self.0.send_replace(Wanted { pass: true, thorough: true, awaited: guilds.collect(), ..Wanted::default() });
     }
 
     pub(crate) fn after_fault(&self) {
@@ -89,11 +92,11 @@ pub(crate) async fn keep_up(bot: &Bot) -> ! {
         let mut thorough = false;
         requests.send_modify(|wanted| {
             thorough = wanted.thorough || wanted.is_under_way;
-            *wanted = Wanted { is_under_way: thorough, ..Wanted::default() };
+            *wanted = Wanted { is_under_way: thorough, is_stuck: pause == LONGEST_PAUSE, ..Wanted::default() };
         });
         match pass(bot, thorough).await {
             Ok(()) => {
-                requests.send_modify(|wanted| wanted.is_under_way = false);
+                requests.send_modify(|wanted| (wanted.is_under_way, wanted.is_stuck) = (false, false));
                 if thorough {
                     tracing::info!("caught up");
                 }
@@ -101,7 +104,7 @@ pub(crate) async fn keep_up(bot: &Bot) -> ! {
                 let _ = timeout(SWEEP, wanted.wait_for(|wanted| wanted.pass)).await;
             }
             Err(error) => {
-                pause = (pause * 2).clamp(Duration::from_secs(1), Duration::from_secs(30));
+                pause = (pause * 2).clamp(Duration::from_secs(1), LONGEST_PAUSE);
                 tracing::warn!(wait_ms = pause.as_millis(), "catching up will be tried again: {error:#}");
                 bot.assistant.store().note_fault(&error);
                 sleep(pause).await;
@@ -112,7 +115,7 @@ pub(crate) async fn keep_up(bot: &Bot) -> ! {
 
 /// Admits what may have been missed in the channel before this live message.
 pub(crate) async fn read_up_to(bot: &Bot, message: &Message) -> Result<()> {
-    let is_behind = |wanted: &Wanted| wanted.thorough || wanted.is_under_way;
+    let is_behind = |wanted: &Wanted| (wanted.thorough || wanted.is_under_way) && !wanted.is_stuck;
     if !is_behind(&bot.catching_up.0.borrow()) || bot.caller(message.author.id) == Caller::Stranger {
         return Ok(());
     }

@@ -47,18 +47,16 @@ pub async fn respond(
     let (mut sentences, mut capped) = (BTreeMap::new(), None);
 
     while let Some(turn) = next(&mut queue, &mut patience).await? {
-        let slot = turn.member.slots().take(meter.spender).await;
-        // A call ahead in the line for the slot may have been told to wait.
-        if !turn.wait(Instant::now()).is_zero() {
-            queue.insert(0, turn);
-            continue;
-        }
-        let sentence = match turn.member.attempt(turn.offer, &slot, meter, on).await {
+        let sentence = match turn.member.attempt(turn.offer, meter, on).await {
             Ok(reply) => return Ok(Reply { images_unseen: whole.images && !turn.offer.images, capped, ..reply }),
             // A shorter request to this model beats the same request to a lesser one.
             Err(Failure::Overflow) => return Err(ModelError::Overflow),
             Err(Failure::RefusedTools) => {
                 queue.insert(0, Turn { offer: Offer { tools: false, ..turn.offer }, ..turn });
+                continue;
+            }
+            Err(Failure::NotYet) => {
+                queue.insert(0, turn);
                 continue;
             }
             Err(Failure::NeedsRoom) => {

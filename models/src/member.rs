@@ -15,7 +15,7 @@ use crate::meter::Meter;
 use crate::price::Rate;
 use crate::provider::{Call, Failure, Offer, Provider, Terms};
 use crate::remote::{Anthropic, Ollama, OpenAi};
-use crate::slots::{Slot, Slots};
+use crate::slots::Slots;
 use crate::{Delta, Reply};
 
 const LOCAL_SLOTS: usize = 16;
@@ -76,7 +76,7 @@ impl Member {
         })
     }
 
-    pub fn slots(&self) -> &Slots {
+    fn slots(&self) -> &Slots {
         self.slots.get_or_init(|| {
             Slots::new(match self.settings.provider {
                 // One call already uses every core.
@@ -107,7 +107,6 @@ impl Member {
     pub async fn attempt(
         &self,
         mut offer: Offer<'_>,
-        slot: &Slot,
         meter: &Meter<'_>,
         on: &mut (dyn FnMut(Delta) + Send),
     ) -> Result<Reply, Failure> {
@@ -117,7 +116,14 @@ impl Member {
         }
         self.check_memory().await?;
         offer.tools &= abilities.tools && !self.refuses_tools.load(Ordering::Relaxed);
-        let mut reading = meter.start(self.provider.name(), Rate::of(self.terms().price), offer).await?;
+        let mut reading = meter.reserve(self.provider.name(), Rate::of(self.terms().price), offer).await?;
+        // Only now, so that a call which waits for room in its budget keeps nobody else from the model.
+        let slot = &self.slots().take(meter.spender).await;
+        // A call ahead in the line for the slot may have been told to wait.
+        if self.ready_at() > Instant::now() {
+            return Err(Failure::NotYet);
+        }
+        reading.begin();
         offer.most_output = reading.most_output;
         on(Delta::Start(self.provider.name()));
         let mut on_text = |text: String| {
@@ -168,7 +174,13 @@ impl Member {
                     health.rests_until = Instant::now() + (FIRST_REST * 2_u32.pow(beyond.min(8))).min(LONGEST_REST);
                 }
             }
-            Some(Failure::Overflow | Failure::RefusedImages | Failure::NeedsRoom | Failure::OverBudget { .. }) => {}
+            Some(
+                Failure::Overflow
+                | Failure::RefusedImages
+                | Failure::NeedsRoom
+                | Failure::NotYet
+                | Failure::OverBudget { .. },
+            ) => {}
         });
     }
 }

@@ -24,7 +24,7 @@ pub struct Meter<'a> {
     pub role: Role,
 }
 
-/// One try under way. Dropped unfinished, it is recorded as cancelled.
+/// One try. Dropped after it has begun and before it is finished, it is recorded as cancelled.
 pub struct Reading<'a> {
     pub usage: Usage,
     /// The tokens that have been seen, for a provider that ends up reporting none.
@@ -36,12 +36,12 @@ pub struct Reading<'a> {
     rate: Rate,
     fee: f64,
     input: usize,
-    started: Instant,
+    started: Option<Instant>,
     reservation: Option<Reservation>,
 }
 
 impl Meter<'_> {
-    pub async fn start(&self, model: String, rate: Rate, offer: Offer<'_>) -> Result<Reading<'_>, Failure> {
+    pub async fn reserve(&self, model: String, rate: Rate, offer: Offer<'_>) -> Result<Reading<'_>, Failure> {
         let searches = offer.request.searches;
         let input = offer.request.tokens() + if searches { SEARCH_TOKENS } else { 0 };
         let fee = if searches && rate.unit == Unit::Dollars { SEARCH_FEE } else { 0.0 };
@@ -58,13 +58,17 @@ impl Meter<'_> {
             rate,
             fee,
             input,
-            started: Instant::now(),
+            started: None,
             reservation: Some(reservation),
         })
     }
 }
 
 impl Reading<'_> {
+    pub fn begin(&mut self) {
+        self.started = Some(Instant::now());
+    }
+
     pub async fn finish(mut self, ok: bool) {
         if let Some(written) = self.record(if ok { "ok" } else { "failed" }) {
             let _ = written.await;
@@ -83,7 +87,7 @@ impl Reading<'_> {
 
     /// Writes in a task of its own, which a cancelled caller cannot interrupt.
     fn record(&mut self, outcome: &str) -> Option<JoinHandle<()>> {
-        let reservation = self.reservation.take()?;
+        let (reservation, started) = self.reservation.take().zip(self.started)?;
         let call = ModelCall {
             run: self.meter.run,
             model: self.model.clone(),
@@ -92,7 +96,7 @@ impl Reading<'_> {
             cache_read_tokens: self.usage.cache_read,
             cache_write_tokens: self.usage.cache_write,
             output_tokens: self.usage.output,
-            millis: self.started.elapsed().as_millis() as u64,
+            millis: started.elapsed().as_millis() as u64,
             outcome: outcome.to_owned(),
             spending: Spending { amount: self.cost(outcome), ..reservation.spending.clone() },
         };

@@ -110,7 +110,16 @@ pub enum Failure {
     RefusedTools,
     RefusedImages,
     NeedsRoom,
-    Transient { sentence: String, retry_after: Option<Duration> },
-    Lasting { sentence: String },
-    OverBudget { sentence: String },
+    /// The model was not asked, because it has meanwhile told another call to wait.
+    NotYet,
+    Transient {
+        sentence: String,
+        retry_after: Option<Duration>,
+    },
+    Lasting {
+        sentence: String,
+    },
+    OverBudget {
+        sentence: String,
+    },
 }

@@ -45,6 +45,8 @@ pub struct Memory {
     /// Held while the keyword index is rebuilt or the database compacted. It says how far a rebuild has got.
     repairing: Mutex<Option<ChunkId>>,
     changed: Notify,
+    /// The keyword index has been emptied.
+    cleared: Notify,
 }
 
 impl Memory {
@@ -68,6 +70,7 @@ impl Memory {
             syncing: Mutex::default(),
             repairing: Mutex::default(),
             changed: Notify::new(),
+            cleared: Notify::new(),
             language,
             store,
             reader,
@@ -85,6 +88,7 @@ impl Memory {
     pub async fn work(self: Arc<Self>, watch: bool) -> ! {
         tokio::select! {
             never = self.keep_up() => never,
+            never = self.keep_refilling() => never,
             never = self.watch(), if watch => never,
         }
     }

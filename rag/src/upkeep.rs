@@ -13,7 +13,7 @@ const INDEX_IN_BULK_EVERY: usize = 4096;
 /// Leaves the cores to the reply that the new text is waiting for.
 const HEAD_START: Duration = Duration::from_millis(150);
 const QUIET: Duration = Duration::from_secs(5 * 60);
-const RETRY: Duration = Duration::from_secs(30);
+pub(crate) const RETRY: Duration = Duration::from_secs(30);
 /// The database is compacted once the chunks removed are this many, and an eighth of those left.
 const COMPACT_FROM: u64 = 64;
 const COMPACTED_MARK: &str = "chunks-removed-at-compaction";
@@ -41,7 +41,6 @@ impl Memory {
 
     /// Returns at the next change.
     async fn follow_changes(&self) -> Result<()> {
-        self.mending(|| self.refill_keywords(usize::MAX)).await?;
         self.embed_waiting(usize::MAX, &|_| ()).await?;
         self.compact_if_littered().await?;
         if timeout(QUIET, self.changed.notified()).await.is_err() {

@@ -99,6 +99,12 @@ impl Store {
         Ok(query.bind(after).bind(limit as i64).fetch_all(&self.readers).await?)
     }
 
+    /// The newest first.
+    pub async fn passages_before(&self, before: ChunkId, limit: usize) -> Result<Vec<Passage>> {
+        let query = sqlx::query_as("SELECT * FROM chunks WHERE id < ? ORDER BY id DESC LIMIT ?");
+        Ok(query.bind(before).bind(limit as i64).fetch_all(&self.readers).await?)
+    }
+
     pub async fn restore_keywords(&self, terms: &[(ChunkId, String)]) -> Result<()> {
         let query = sqlx::query(
             "INSERT OR REPLACE INTO chunk_terms (rowid, terms) SELECT value ->> 0, value ->> 1 FROM json_each(?)

@@ -107,6 +107,10 @@ impl Process {
         self.stderr.shows(text, times).await;
     }
 
+    pub fn output(&self) -> String {
+        self.stdout.text()
+    }
+
     pub fn log(&self) -> String {
         self.stderr.text()
     }

@@ -35,9 +35,9 @@ pub(crate) fn decode(bytes: Vec<u8>, rate: usize) -> Result<Sound, Problem> {
     let mut format = probed.map_err(|_| Problem::Damaged)?;
     let (mut track, mut parameters) = sound_track(&*format)?;
     // A WAV that was written to a pipe announces the most that its header can hold.
-    let frames = track.num_frames.filter(|frames| parameters.bits_per_sample.is_none() || *frames < 1 << 28);
-    let announced = frames.zip(parameters.sample_rate).and_then(|(frames, rate)| frames.checked_div(rate.into()));
-    let announced = announced.unwrap_or_default() as usize;
+    let is_piped = parameters.bits_per_sample.is_some() && track.num_frames >= Some(1 << 28);
+    let length = track.time_base.zip(track.duration).filter(|_| !is_piped);
+    let announced = length.map_or(0, |(base, length)| base.calc_duration_saturating(length).as_secs() as usize);
     if announced > MOST_HOURS * 3600 {
         return Err(Problem::TooLong);
     }

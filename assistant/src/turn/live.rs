@@ -53,10 +53,6 @@ impl LiveTurns {
         self.all().is_empty()
     }
 
-    pub(crate) fn are_under_way(&self) -> bool {
-        !self.all().is_empty()
-    }
-
     fn all(&self) -> MutexGuard<'_, HashMap<String, LiveTurn>> {
         locked(&self.by_conversation)
     }

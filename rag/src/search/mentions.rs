@@ -14,6 +14,11 @@ impl Memory {
     /// Those with all the words of any one of `phrases`, each as [`crate::Chunker::telling_words`] gives them.
     /// They are of every audience, so they are never to be shown as they are.
     pub async fn mentions(&self, phrases: &[Vec<String>], limit: usize) -> Result<Vec<Passage>> {
+        self.mending(|| self.mentions_once(phrases, limit)).await
+    }
+
+    async fn mentions_once(&self, phrases: &[Vec<String>], limit: usize) -> Result<Vec<Passage>> {
+        self.complete_keywords().await?;
         let totals = self.store.chunk_totals().await?;
         let languages: Vec<_> = totals.iter().map(|total| Language::of_code(&total.language)).collect();
         let word = |word: &String| {

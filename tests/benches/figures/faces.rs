@@ -41,6 +41,7 @@ async fn time_all(s: &mut Scene, install: &str) {
     s.model.always(|prompt| Step::says(if prompt.context().is_empty() { "{}" } else { "Soup." }));
     s.write("week.ics", "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nSUMMARY:Swim\nDTSTART:20250101T070000Z\nRRULE:FREQ=DAILY\nEND:VEVENT\nEND:VCALENDAR\n");
     s.add_settings(&format!("[[calendars]]\nurl = {:?}", s.path("week.ics")));
+    s.write("note.md", "# Shed\n\nThe spade hangs behind the door.");
     let site = Site::start().await;
     let story =
         |number| format!("<item><title>Story {number}</title><link>https://news.example/{number}</link></item>");
@@ -63,6 +64,9 @@ async fn time_all(s: &mut Scene, install: &str) {
     }
     if only.is_empty() || only.contains("Forget") {
         time_forgetting(&mut faces, install).await;
+        if install == "Heavy" {
+            time_rewriting(&mut faces).await;
+        }
     }
     s.discord.settles(DM, "the last message", |all| all.iter().all(|it| !it.has_button("Stop"))).await;
     s.kill().await;
@@ -90,6 +94,18 @@ async fn time_forgetting(faces: &mut Faces<'_>, install: &str) {
         format!("{install}: matins forget, and the slowest reply meanwhile"),
         format!("{time:.0} ms, {slowest:.0} ms"),
     );
+}
+
+/// What forgetting puts off in a large database. A question comes as it begins.
+async fn time_rewriting(faces: &mut Faces<'_>) {
+    let s = faces.s;
+    s.add_settings("[memory]\nlearn_after = 2");
+    let ask = async {
+        sleep(Duration::from_secs(5)).await;
+        faces.terminal("ask {}").await
+    };
+    let (whole, reply) = tokio::join!(millis(s.server().logs("written anew", 1)), ask);
+    report("Heavy: the rewrite after it, and a reply meanwhile", format!("{whole:.0} ms, {reply:.0} ms"));
 }
 
 /// By turns, a question of XQuAD and a remark made of the commonest words.
@@ -162,13 +178,21 @@ impl<'a> Faces<'a> {
             return time;
         };
         let (name, option) = command.split_once(' ').unwrap_or((command, ""));
-        millis(s.owner.runs(DM, name, option.split_once('=').as_slice())).await
+        let mut reply = String::new();
+        let time = millis(async { reply = s.owner.runs(DM, name, option.split_once('=').as_slice()).await }).await;
+        // Nothing marks a refusal, so it is left to the reader to see one.
+        eprintln!("/{name}: {:.70}", reply.replace('\n', " "));
+        time
     }
 
     async fn terminal(&mut self, form: &str) -> f64 {
         let line = self.words.fill(form);
         let arguments = Vec::from_iter(line.split_whitespace());
-        millis(async { self.s.run(&arguments).await.ok() }).await
+        let mut outcome = None;
+        let time = millis(async { outcome = Some(self.s.run(&arguments).await) }).await;
+        let Some(failed) = outcome.filter(|it| !it.status.success()) else { return time };
+        eprintln!("matins {line} failed: {}{}", failed.stdout, failed.stderr);
+        f64::NAN
     }
 
     async fn console(&mut self, form: &str) -> f64 {
@@ -197,7 +221,9 @@ impl<'a> Faces<'a> {
         self.mcp_answers += 1;
         let call = json!({ "jsonrpc": "2.0", "id": self.mcp_answers, "method": method, "params": parameters });
         self.mcp.types(&format!("{call}\n"));
-        self.mcp.prints("\"result\"", self.mcp_answers).await;
+        self.mcp.prints("\n", self.mcp_answers).await;
+        let answer = self.mcp.output().lines().last().map(|line| line.parse::<Value>().unwrap()).unwrap();
+        assert!(answer["result"].is_object() && answer["result"]["isError"] != true, "{answer}");
     }
 }
 

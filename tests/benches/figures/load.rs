@@ -62,6 +62,7 @@ async fn crowd(s: &mut Scene, prose: &mut Prose, clips: &[&str]) {
     account_for(s, "Load", &crowd).await;
     let overheads = model.overheads(&crowd);
     report("Load: most answers being written at once", model.most_at_once());
+    report("Load: overhead to the model's call, median, p99, worst", spread(overheads.call));
     report("Load: overhead to the first words, median, p99, worst", spread(overheads.first_words));
     report("Load: overhead to the last words, median, p99, worst", spread(overheads.last_words));
     report("Load: acknowledgement of an interaction, median, p99, worst", spread(acknowledgements));

@@ -20,9 +20,10 @@ const FILES: usize = 50;
 
 pub async fn run() {
     let Some(mut prose) = Prose::new() else { return };
-    let minutes = std::env::var("MATINS_SOAK_MINUTES").map_or(MINUTES, |it| it.parse().expect("whole minutes"));
+    let minutes = matins_tests::setting("MATINS_SOAK_MINUTES").unwrap_or(MINUTES);
     let lasting = Duration::from_secs(60 * minutes);
     scenario(async |s| {
+        s.add_settings("[memory]\nlearn_after = 10");
         let (crowd, model) = (s.crowd(PEOPLE, CONVERSATIONS).await, SlowModel::start(s, Duration::from_secs(3)));
         (0..FILES).for_each(|file| edit(s, &mut prose, file));
         s.job("tick", "schedule = \"*/5 * * * * *\"\ncommand = \"echo tick\"");
@@ -74,7 +75,7 @@ async fn watch(s: &Scene, lasting: Duration) {
     for number in 1..=INTERVALS {
         let (end, mut most) = (lasting * number / INTERVALS, [0; 3]);
         while began.elapsed() < end {
-            let files = std::fs::read_dir(format!("/proc/{worker}/fd")).map_or(0, Iterator::count);
+            let files = std::fs::read_dir(format!("/proc/{worker}/fd")).expect("the same worker").count();
             let log = s.home().join("matins.db-wal").metadata().map_or(0, |it| it.len());
             let now = [s.server().memory_mb(), files as u64, log / 1000];
             most = std::array::from_fn(|at| now[at].max(most[at]));

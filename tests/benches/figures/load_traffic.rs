@@ -9,13 +9,15 @@ use matins_tests::Scene;
 use matins_tests::crowd::{Conversation, Mishaps, heading, mishaps, tickets};
 use matins_tests::discord::DM;
 use matins_tests::model::Step;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::measure::{millis, report};
 
 /// Before the model's first words.
 const THINKING: Duration = Duration::from_millis(500);
 const LINES: u32 = 30;
+/// Discord takes none after three seconds, and a scene in which one is late fails at its end.
+const NEVER_ACKNOWLEDGED: Duration = Duration::from_secs(4);
 /// An answer that takes longer than this after all traffic has ended counts as lost.
 const PATIENCE: Duration = Duration::from_secs(240);
 
@@ -29,6 +31,8 @@ pub struct SlowModel {
 /// In milliseconds, for each answer.
 #[derive(Default)]
 pub struct Overheads {
+    /// Until the model is called. Only this has no wait for Discord's rate limit in it.
+    pub call: Vec<f64>,
     pub first_words: Vec<f64>,
     pub last_words: Vec<f64>,
 }
@@ -67,6 +71,7 @@ impl SlowModel {
             for answer in conversation.answers() {
                 let Some(ticket) = tickets(&answer.text).pop() else { continue };
                 let due = asked[ticket].max(free) + THINKING;
+                overheads.call.push((calls[ticket] + THINKING).duration_since(due).as_secs_f64() * 1e3);
                 free = calls[ticket] + self.lasts;
                 overheads.first_words.push(answer.first().posted_at().duration_since(due).as_secs_f64() * 1e3);
                 overheads.last_words.push(answer.last().changed_at().duration_since(free).as_secs_f64() * 1e3);
@@ -81,12 +86,16 @@ pub async fn interactions(s: &Scene, every: Duration, lasting: Duration) -> Vec<
     s.owner.says(DM, "What is new?");
     let (reply, began, mut times) = (s.discord.reply(DM).await.last().id, Instant::now(), Vec::new());
     while began.elapsed() < lasting {
-        times.push(match times.len() % 4 {
-            0 => millis(s.owner.begins(DM, "search", &[("query", "the risk of heart disease")])).await,
-            1 => millis(s.owner.clicks(reply, "Summarise")).await,
-            2 => millis(s.owner.begins(DM, "status", &[])).await,
-            _ => millis(s.owner.begins(DM, "memory", &[])).await,
-        });
+        let turn = times.len() % 4;
+        let interact = async {
+            match turn {
+                0 => s.owner.begins(DM, "search", &[("query", "the risk of heart disease")]).await,
+                1 => s.owner.clicks(reply, "Summarise").await,
+                2 => s.owner.begins(DM, "status", &[]).await,
+                _ => s.owner.begins(DM, "memory", &[]).await,
+            }
+        };
+        times.push(millis(timeout(NEVER_ACKNOWLEDGED, interact)).await);
         sleep(every).await;
     }
     times
@@ -103,6 +112,7 @@ pub async fn account_for(s: &Scene, name: &str, conversations: &[Conversation]) 
     let (Mishaps { lost, duplicated, reordered }, asked) =
         (mishaps(conversations).await, conversations.iter().map(|it| it.questions().len()).sum::<usize>());
     report(format!("{name}: lost, duplicated, reordered"), format!("{lost}, {duplicated}, {reordered} of {asked}"));
+    assert_eq!(lost + duplicated + reordered, 0);
     s.discord.settles(DM, "the owner's replies", |all| all.iter().all(|it| !it.has_button("Stop"))).await;
 }
 

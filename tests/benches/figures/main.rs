@@ -48,6 +48,9 @@ async fn main() {
         ("watch", Box::pin(upkeep::watch())),
         ("disk", Box::pin(upkeep::disk())),
     ];
+    for name in &chosen {
+        assert!(sections.iter().any(|(known, _)| known == name), "there is no section {name}");
+    }
     for (name, section) in sections {
         if wanted(name) {
             section.await;

@@ -284,7 +284,7 @@ impl World {
         if message.author == BOT {
             let only = message.interaction.filter(|_| message.ephemeral).map(|id| self.interactions[&id].user);
             let files = message.files.iter().map(|(_, content)| String::from_utf8_lossy(content));
-            let text = files.fold(message.text.clone(), |text, file| text + &file);
+            let text = files.fold(message.words(), |text, file| text + &file);
             self.sights.push(Sight { channel: message.channel, only, text });
         }
         if let Some(intent) = self.intent_for(message) {

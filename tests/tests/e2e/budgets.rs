@@ -90,8 +90,8 @@ async fn usage_shows_cost_and_cache_hits_by_model_person_and_kind_with_a_chart()
         s.pair(&s.guest, "guest").await;
         s.converse(&s.guest, GUEST_DM, "I keep bees").await;
         s.learn(json!([])).await;
-        // At $2, $0.20, $2.50 and $10 for a million tokens.
-        assert!((cost(s).await - 2.0 * (100.0 * 2.0 + 30.0 * 0.2 + 10.0 * 2.5 + 20.0 * 10.0) / 1e6).abs() < 1e-9);
+        // At $2, $0.10, $2.50 and $10 for a million tokens.
+        assert!((cost(s).await - 2.0 * (100.0 * 2.0 + 30.0 * 0.1 + 10.0 * 2.5 + 20.0 * 10.0) / 1e6).abs() < 1e-9);
 
         let usage = s.owner.begins(DM, "usage", &[]).await;
         let text = usage.private_reply().await;

@@ -99,6 +99,22 @@ async fn a_large_database_is_rewritten_only_once_it_is_quiet() {
 }
 
 #[tokio::test]
+async fn a_damaged_keyword_index_hides_no_imported_message() {
+    scenario(async |s| {
+        let text = format!("{MARKER} has the spare key");
+        let message =
+            json!({ "id": "1", "conversation": "c", "author": "A", "time": "2026-01-01T09:00:00Z", "text": text });
+        s.write("chat.jsonl", message.to_string());
+        s.serve().await;
+        s.run(&["import", "chat", "chat.jsonl"]).await.ok();
+        s.alter_database("DROP TABLE chunk_terms").await;
+        s.run(&["forget", "--yes", MARKER]).await.ok();
+        assert_gone(s, MARKER);
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn in_plain_words_it_is_confirmed_in_private_and_the_request_goes_too() {
     scenario(async |s| {
         s.remember(&format!("I owe {MARKER} money")).await;

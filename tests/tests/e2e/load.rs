@@ -86,6 +86,23 @@ async fn a_flood_leaves_room_in_the_budget() {
 }
 
 #[tokio::test]
+async fn calls_that_wait_for_their_budgets_take_no_slot() {
+    scenario(async |s| {
+        s.add_settings("[budget.people]\nfamily = { daily_tokens = 40000 }\nguest = { daily_tokens = 40000 }");
+        let flood = s.crowd(2, 20).await;
+        let gate = hold(s, streaming).await;
+        flood.iter().for_each(|conversation| conversation.ask("Me first."));
+        s.model.called(2).await;
+        // Their arrival in the line gives no event. On a slow machine this pause can only let a fault pass.
+        tokio::time::sleep(std::time::Duration::from_secs(3)).await;
+        the_owner_is_answered(s).await;
+        gate.open();
+        all_are_answered_once_and_in_order(&flood).await;
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_flood_in_one_conversation_is_answered_together() {
     scenario(async |s| {
         let flood = s.crowd(1, 1).await;

@@ -70,6 +70,8 @@ fn the_five_promises_hold_through_every_kind_of_fault() {
         seed(),
     );
     assert!(failures.is_empty(), "{failures:#?}");
+    // Only the short version may leave out what this machine cannot inflict.
+    assert!(count <= KINDS.len() || withstood.values().sum::<usize>() == count, "some faults were skipped");
 }
 
 /// A scene that fails holds up no other.
