@@ -106,7 +106,12 @@ fn words(random: &mut Rng) -> String {
 
 #[test]
 fn any_cron_expression_is_refused_or_has_sound_slots() {
-    for_each_case(|random| drawn(FIELDS, [1, 5, 5, 5, 5, 6, 6, 7][random.usize(..8)], random), is_sound_schedule);
+    let text = |random: &mut Rng| {
+        let count = [1, 5, 5, 5, 5, 6, 6, 7][random.usize(..8)];
+        // Most fields are plain, or hardly an expression would be valid.
+        Vec::from_iter((0..count).map(|_| drawn(if random.u8(..3) == 0 { FIELDS } else { "*|#" }, 1, random))).join(" ")
+    };
+    for_each_case(text, is_sound_schedule);
 }
 
 #[test]

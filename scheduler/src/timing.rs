@@ -57,7 +57,8 @@ impl Timing {
             Self::Cron(cron, zone) => Some(Millis(cron.after(time.timestamp(), zone)?.as_millisecond())),
             Self::Every(length) => {
                 let length = i64::try_from(length.as_millis()).ok()?;
-                Some(Millis(since.0 + ((time.0 - since.0).max(0) / length + 1) * length))
+                let next = since.0 + ((time.0 - since.0).max(0) / length + 1) * length;
+                jiff::Timestamp::from_millisecond(next).is_ok().then_some(Millis(next))
             }
             Self::At(at) => Some(*at).filter(|at| *at > time),
         }

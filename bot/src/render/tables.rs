@@ -10,7 +10,6 @@ const GAP: &str = "  ";
 #[derive(Default)]
 struct Table<'a> {
     rows: Vec<Vec<Cell<'a>>>,
-    has_links: bool,
     /// Laying it out would lose some of its text, so it is shown as written.
     is_literal: bool,
     read_to: usize,
@@ -19,6 +18,7 @@ struct Table<'a> {
 struct Cell<'a> {
     markdown: &'a str,
     plain: String,
+    has_link: bool,
 }
 
 pub(super) fn make_readable(text: &str) -> String {
@@ -27,19 +27,14 @@ pub(super) fn make_readable(text: &str) -> String {
         match (event, &mut table) {
             (Event::Start(Tag::Table(_)), _) => table = Some(Table::default()),
             (Event::Start(Tag::TableHead | Tag::TableRow), Some(table)) => table.rows.push(Vec::new()),
-            (Event::Start(Tag::TableCell), Some(table)) => table
-                .rows
-                .last_mut()
-                .into_iter()
-                .for_each(|row| row.push(Cell { markdown: text[span.clone()].trim(), plain: String::new() })),
-            (Event::Start(Tag::Link { .. } | Tag::Image { .. }), Some(table)) => table.has_links = true,
+            (Event::Start(Tag::TableCell), Some(table)) => table.rows.last_mut().into_iter().for_each(|row| {
+                row.push(Cell { markdown: text[span.clone()].trim(), plain: String::new(), has_link: false })
+            }),
+            (Event::Start(Tag::Link { .. } | Tag::Image { .. }), Some(table)) => {
+                table.last_cell().into_iter().for_each(|cell| cell.has_link = true);
+            }
             (Event::Text(words) | Event::Code(words) | Event::InlineHtml(words), Some(table)) => {
-                table
-                    .rows
-                    .last_mut()
-                    .and_then(|row| row.last_mut())
-                    .into_iter()
-                    .for_each(|cell| cell.plain.push_str(&words));
+                table.last_cell().into_iter().for_each(|cell| cell.plain.push_str(&words));
             }
             // In a table these are more often part of a name, as in `__init__`, than emphasis.
             (Event::Start(Tag::Strong | Tag::Emphasis), Some(table)) if text[span.clone()].starts_with('_') => {
@@ -63,7 +58,11 @@ pub(super) fn make_readable(text: &str) -> String {
     readable + &text[copied..]
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    fn last_cell(&mut self) -> Option<&mut Cell<'a>> {
+        self.rows.last_mut()?.last_mut()
+    }
+
     /// `None` if it is too wide, or has links, which a code block would break.
     fn aligned(&self) -> Option<String> {
         let column_width = |column: usize| {
@@ -81,15 +80,17 @@ impl Table<'_> {
         };
         let mut lines: Vec<_> = self.rows.iter().map(line).collect();
         lines.insert(1, "-".repeat(total));
-        (total <= WIDEST && !self.has_links).then(|| format!("```\n{}\n```\n", lines.join("\n")))
+        (total <= WIDEST && !self.rows.iter().flatten().any(|cell| cell.has_link))
+            .then(|| format!("```\n{}\n```\n", lines.join("\n")))
     }
 
     fn listed(&self) -> String {
         let Some((head, body)) = self.rows.split_first() else { return String::new() };
-        if body.is_empty() {
-            return head.iter().map(|name| format!("- {}\n", name.markdown)).collect();
-        }
-        let mut list = String::new();
+        // What the labels of the values would not show: a heading's link, and the heading of an empty column.
+        let is_empty = |column: usize| body.iter().filter_map(|row| row.get(column)).all(|it| it.markdown.is_empty());
+        let alone =
+            head.iter().enumerate().filter(|(at, name)| name.has_link || is_empty(*at) && !name.plain.is_empty());
+        let mut list: String = alone.map(|(_, name)| format!("- {}\n", name.markdown)).collect();
         for row in body {
             for (at, (name, cell)) in head.iter().zip(row).filter(|(_, cell)| !cell.markdown.is_empty()).enumerate() {
                 let name = if name.plain.is_empty() { String::new() } else { format!("**{}:** ", name.plain) };
