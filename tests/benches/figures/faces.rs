@@ -14,6 +14,7 @@ use crate::features::{FEATURES, Feature};
 use crate::heavy::{self, Talk};
 use crate::measure::{median, millis, report};
 
+const NOTHING_NEW: &str = r#"{"facts": [], "changes": [], "contradictions": []}"#;
 const TRIES: usize = 7;
 /// A feature is not tried again once it has taken this long in all.
 const PATIENCE_MS: f64 = 3000.0;
@@ -38,7 +39,7 @@ pub async fn heavy() {
 
 async fn time_all(s: &mut Scene, install: &str) {
     let Some(words) = Words::new() else { return };
-    s.model.always(|prompt| Step::says(if prompt.context().is_empty() { "{}" } else { "Soup." }));
+    s.model.always(|prompt| Step::says(if prompt.context().is_empty() { NOTHING_NEW } else { "Soup." }));
     s.write("week.ics", "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nSUMMARY:Swim\nDTSTART:20250101T070000Z\nRRULE:FREQ=DAILY\nEND:VEVENT\nEND:VCALENDAR\n");
     s.add_settings(&format!("[[calendars]]\nurl = {:?}", s.path("week.ics")));
     s.write("note.md", "# Shed\n\nThe spade hangs behind the door.");
