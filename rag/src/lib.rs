@@ -3,6 +3,7 @@
 //! SQLite holds the chunks, their keywords and their vectors. LanceDB indexes the vectors, in batches.
 
 mod checkup;
+mod precedence;
 mod repair;
 mod search;
 mod sources;
@@ -44,6 +45,7 @@ pub struct Memory {
     syncing: Mutex<()>,
     /// Held while the keyword index is rebuilt or the database compacted. It says how far a rebuild has got.
     repairing: Mutex<Option<ChunkId>>,
+    precedence: precedence::Precedence,
     changed: Notify,
     /// The keyword index has been emptied.
     cleared: Notify,
@@ -69,6 +71,7 @@ impl Memory {
             data_folder: config.home.path().canonicalize()?,
             syncing: Mutex::default(),
             repairing: Mutex::default(),
+            precedence: precedence::Precedence::default(),
             changed: Notify::new(),
             cleared: Notify::new(),
             language,

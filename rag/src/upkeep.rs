@@ -9,6 +9,9 @@ use crate::Memory;
 
 /// Vectors that are not indexed yet are scanned in SQLite at every search, so there should be few.
 const INDEX_FROM: usize = 128;
+const EMBED_BATCH: usize = 16;
+/// Up to this many chunks are embedded in one go, whoever is waiting.
+const BULK_FROM: usize = 64;
 const INDEX_IN_BULK_EVERY: usize = 4096;
 /// Leaves the cores to the reply that the new text is waiting for.
 const HEAD_START: Duration = Duration::from_millis(150);
@@ -69,16 +72,18 @@ impl Memory {
 
     async fn embed_waiting(&self, batches: usize, progress: &(dyn Fn(usize) + Sync)) -> Result<()> {
         let Some(space) = &self.spaces.wanted else { return Ok(()) };
-        let mut unindexed = 0;
+        let (mut done, mut unindexed) = (0, 0);
         for _ in 0..batches {
-            let embedded = space.embed_batch().await?;
+            let size = if done >= BULK_FROM { self.precedence.batch(EMBED_BATCH) } else { EMBED_BATCH };
+            let embedded = space.embed_batch(size).await?;
             if embedded == 0 {
                 self.spaces.finish_change().await?;
                 break;
             }
             progress(embedded);
-            unindexed += embedded;
-            if unindexed >= INDEX_IN_BULK_EVERY {
+            (done, unindexed) = (done + embedded, unindexed + embedded);
+            let is_searched = done >= BULK_FROM && self.precedence.give_way().await;
+            if unindexed >= if is_searched { INDEX_FROM } else { INDEX_IN_BULK_EVERY } {
                 space.index.update().await?;
                 unindexed = 0;
             }

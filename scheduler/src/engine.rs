@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use futures::FutureExt;
-use matins_store::{DecisionId, NewRun, PersonId, Run, RunId, Store, Wait};
+use matins_store::{DecisionId, Millis, NewRun, PersonId, Run, RunId, Store, Wait};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -148,7 +148,13 @@ impl Engine {
         self.store.note_fault(&error);
         tracing::error!(run.id = %run.id, run.kind = run.kind, run.errors = run.errors + 1, "a run failed: {error:#}");
         if run.errors + 1 < MAX_ERRORS && run.attempts <= MAX_ATTEMPTS {
-            let wait = Wait::Time((self.clock)().plus(Duration::from_secs(1 << run.errors)));
+            // It keeps its lane through an outage and is due at once, so that no later run gets ahead of it.
+            let wait = Wait::Time(if self.store.fault().is_some() {
+                self.store.until_fault(false).await;
+                Millis::default()
+            } else {
+                (self.clock)().plus(Duration::from_secs(1 << run.errors))
+            });
             return self.persist(|| self.store.park_run(run.id, wait, true)).await;
         }
         if let Some(runner) = runner {

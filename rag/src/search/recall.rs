@@ -18,6 +18,7 @@ const WEAKEST_BESIDE_BEST: f32 = 0.4;
 impl Memory {
     /// Best first, bounded, and with nothing said twice: not the question itself either. The standing facts follow.
     pub async fn recall(&self, query: &str, asker: Asker<'_>, except: &HashSet<MessageId>) -> Result<Vec<Hit>> {
+        self.precedence.claim();
         let search = self.search(Search { query, asker, except, limit: 3 * MAX_PASSAGES, depth: Depth::Quick });
         let (hits, standing) = tokio::try_join!(search, self.standing_facts(asker))?;
         let asked = words(&query[..query.floor_char_boundary(MAX_BYTES)]);

@@ -143,7 +143,8 @@ impl Memory {
         let save = async {
             while let Some(first) = documents.recv().await {
                 let (mut size, mut batch) = (first.chunks.len(), vec![first]);
-                while size < BATCH
+                let full = self.precedence.batch(BATCH);
+                while size < full
                     && let Ok(document) = documents.try_recv()
                 {
                     size += document.chunks.len().max(1);
@@ -151,6 +152,9 @@ impl Memory {
                 }
                 let changes = self.mending(|| self.store.save_documents(&batch)).await?;
                 batch.into_iter().zip(changes).for_each(|(document, changed)| report.count(document, changed));
+                if size >= full {
+                    self.precedence.give_way().await;
+                }
             }
             Ok(())
         };

@@ -35,6 +35,7 @@ impl Memory {
             let added = self.mending(|| self.store.import_messages(&batch, provenance)).await?;
             report.messages += added;
             report.unchanged += batch.values().map(Vec::len).sum::<usize>() - added;
+            self.precedence.give_way().await;
         }
         self.notice_changes();
         reading.await?.map(|()| report)

@@ -160,7 +160,7 @@ impl VectorIndex {
             );
             let current = match table.take() {
                 Some(table) if !added.is_empty() || !removed.is_empty() => table,
-                Some(table) => return self.tidy(&table, progress).await,
+                Some(table) => return self.tidy(table, progress).await,
                 None if added.is_empty() => return self.store.forget_removed_chunks(&removed).await,
                 None => self.create(&added[..1]).await?,
             };
@@ -178,10 +178,13 @@ impl VectorIndex {
         }
     }
 
-    async fn tidy(&self, table: &Table, mut progress: Progress) -> Result<()> {
-        if tidying::tidy(table, &mut progress.wear).await? {
-            self.record(table, &mut progress).await?;
-            tidying::drop_old_versions(table).await?;
+    async fn tidy(&self, table: Table, mut progress: Progress) -> Result<()> {
+        if tidying::tidy(&table, &mut progress.wear).await? {
+            self.record(&table, &mut progress).await?;
+            tidying::drop_old_versions(&table).await?;
+            // Its caches are full of the files that have just been replaced, so it is opened anew.
+            drop((table, self.table.lock().await.take()));
+            matins_host::release_memory();
         }
         Ok(())
     }

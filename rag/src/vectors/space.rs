@@ -14,7 +14,6 @@ use super::embedder::Embedder;
 use super::index::{VectorIndex, WRITE_BATCH};
 use crate::text::embedded_text;
 
-const EMBED_BATCH: usize = 16;
 const SCANNED_AT_ONCE: usize = 256;
 /// A search goes on by keyword rather than wait longer for a server.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
@@ -79,10 +78,10 @@ impl Space {
     }
 
     /// Gives how many chunks it got through: 0 when none waits.
-    pub(crate) async fn embed_batch(&self) -> Result<usize> {
+    pub(crate) async fn embed_batch(&self, size: usize) -> Result<usize> {
         let _embedding = self.embedding.lock().await;
-        let mut waiting = self.store.unembedded(self.id, EMBED_BATCH).await?;
-        if waiting.len() == EMBED_BATCH && waiting.iter().all(|chunk| chunk.is_known) {
+        let mut waiting = self.store.unembedded(self.id, size).await?;
+        if waiting.len() == size && waiting.iter().all(|chunk| chunk.is_known) {
             waiting = self
                 .store
                 .unembedded(self.id, SCANNED_AT_ONCE)

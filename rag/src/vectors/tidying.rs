@@ -83,6 +83,5 @@ pub(super) async fn drop_old_versions(table: &Table) -> Result<()> {
     let older_than = Some(lancedb::table::Duration::zero());
     let prune = OptimizeAction::Prune { older_than, delete_unverified: Some(true), error_if_tagged_old_versions: None };
     table.optimize(prune).await?;
-    matins_host::release_memory();
     Ok(())
 }

@@ -14,9 +14,10 @@ use crate::measure::{millis, report, watch_memory};
 use crate::scale::Prose;
 
 const MESSAGES: usize = 1_000_000;
-/// The messages are drawn from this many, since embedding a million would take the better part of an hour.
-const REMARKS: usize = 100_000;
 const CHUNKS: usize = 100_000;
+/// So many different ones are repeated, since embedding all would take an hour. Each copy has its own row in each index.
+const REMARKS: usize = 50_000;
+const COPIES_OF_A_CHUNK: usize = 5;
 const FACTS: usize = 20_000;
 const JOBS: usize = 2_000;
 const CONVERSATIONS: usize = 40;
@@ -97,12 +98,14 @@ impl Talk {
     }
 }
 
-/// Where it is kept. `None` without the public data sets.
+/// Where it is kept. A run that was cut off goes on after the facts. `None` without the public data sets.
 pub async fn prepare() -> Option<PathBuf> {
     let kept = in_target_folder("heavy");
     let talk = Talk::new(1)?;
     if !kept.join("ready").exists() {
-        let _ = fs::remove_dir_all(&kept);
+        if !kept.join("library").exists() {
+            let _ = fs::remove_dir_all(&kept);
+        }
         fs::create_dir_all(kept.join("data")).unwrap();
         scenario(async |s| make(s, &kept, talk).await).await;
         fs::write(kept.join("ready"), "").unwrap();
@@ -125,10 +128,15 @@ async fn make(s: &mut Scene, kept: &Path, mut talk: Talk) {
     fs::copy(s.home().join("matins.toml"), kept.join("data/matins.toml")).unwrap();
     fs::remove_dir_all(s.home()).unwrap();
     std::os::unix::fs::symlink(kept.join("data"), s.home()).unwrap();
-    report(format!("Learning {FACTS} facts"), format!("{:.0} s", millis(facts::learn(s, FACTS)).await / 1e3));
+    if !kept.join("library").exists() {
+        report(format!("Learning {FACTS} facts"), format!("{:.0} s", millis(facts::learn(s, FACTS)).await / 1e3));
+    }
 
     let library = kept.join("library");
-    talk.prose.write_library(&library, CHUNKS);
+    let _ = fs::remove_dir_all(&library);
+    for copy in 0..COPIES_OF_A_CHUNK {
+        Prose::new().unwrap().write_library(&library.join(format!("copy-{copy}")), CHUNKS / COPIES_OF_A_CHUNK);
+    }
     timed(s, &format!("Indexing {CHUNKS} chunks"), &["index", &library.to_string_lossy()]).await;
 
     // Two years of sittings, with 20 messages in each.

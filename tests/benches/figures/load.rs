@@ -102,7 +102,8 @@ async fn flood(s: &mut Scene, prose: &mut Prose, conversations: usize) {
     let name = format!("Flood over {conversations} conversation(s)");
     account_for(s, &format!("{name}, the other person"), &other).await;
     account_for(s, &name, &flood).await;
-    let (theirs, floods) = (model.overheads(&other).first_words, model.overheads(&flood).first_words);
-    report(format!("{name}: the other person's overhead"), format!("{:.0} ms", theirs[0]));
+    let (theirs, floods) = (model.overheads(&other), model.overheads(&flood).first_words);
+    let times = format!("{:.0} ms, {:.0} ms", theirs.call[0], theirs.first_words[0]);
+    report(format!("{name}: the other person's overhead to the call, and to the first words"), times);
     report(format!("{name}: its own, median, p99, worst"), spread(floods));
 }

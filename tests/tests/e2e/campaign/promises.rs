@@ -92,9 +92,10 @@ fn private_stays_private(s: &Scene) {
     for prompt in &prompts {
         // Work on memory is for one person, who may read all of it.
         let text = prompt.text();
-        let private = || markers(&text).into_iter().find(|marker| !marker.ends_with("public"));
-        let marker = asked_in(prompt).first().copied().or_else(private).unwrap_or("public");
-        check(&text, CHANNELS.iter().find(|(_, readers)| marker.ends_with(readers)).expect("a whole marker").1);
+        // A clipped text can end in part of a marker.
+        let readers_of = |marker: &str| CHANNELS.into_iter().map(|(_, it)| it).find(|it| marker.ends_with(it));
+        let private = || markers(&text).into_iter().filter_map(readers_of).find(|it| *it != "public");
+        check(&text, asked_in(prompt).into_iter().find_map(readers_of).or_else(private).unwrap_or("public"));
     }
     assert!(prompts.iter().any(|prompt| !asked_in(prompt).is_empty() && prompt.text().contains(FACT)), "no recall");
 }
