@@ -169,6 +169,11 @@ async fn slots_so_far(s: &Scene, now: Timestamp) -> Vec<Value> {
 /// With all answered and learned from, the job goes on alone.
 async fn idle_calls_no_model(s: &Scene) {
     s.run(&["memory", "learn"]).await.ok();
+    eventually("the summaries of long conversations", async || {
+        let running = s.run(&["lounge", "--json"]).await.json();
+        running.as_array().expect("runs").iter().all(|run| run["kind"] != "learning")
+    })
+    .await;
     let calls = s.model.call_count();
     tokio::time::sleep(Duration::from_secs(PERIOD.unsigned_abs())).await;
     assert_eq!(s.model.call_count(), calls, "a model was called for nothing");
