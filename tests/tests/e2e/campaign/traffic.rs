@@ -50,6 +50,8 @@ impl Traffic {
         s.pair(&s.family, "family").await;
         s.remember(FACT).await;
         self.send(SEATS[0], "");
+        // Asked together with another message, it might not recall the fact.
+        s.discord.glimpse(DM, "Line ").await;
         self.finish(s).await;
     }
 
