@@ -11,6 +11,7 @@ use tokio::sync::watch;
 pub(crate) struct Papers {
     /// Of something that they did. It is shown once.
     pub result: Option<Report>,
+    pub forms_sent: u64,
     /// The reply that is being written.
     pub draft: Option<Letter>,
 }

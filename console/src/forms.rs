@@ -105,6 +105,7 @@ impl Visit {
     }
 
     pub async fn submit(self, sent: Sent) {
+        self.desk.send_modify(|papers| papers.forms_sent += 1);
         let work = tokio::spawn(async move {
             let show = |progress| {
                 if let Progress::Draft(letter) = progress {

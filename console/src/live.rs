@@ -22,6 +22,8 @@ struct Follower {
     session: String,
     page: &'static Page,
     wanted: Wanted,
+    /// When the page was opened. The result of a later form is for the page that follows it.
+    forms_sent: Option<u64>,
     /// The live part as the browser has it. `None` once the page is known to have none.
     shown: Option<String>,
     /// When the page was last built, with what it was built from: the database's revision, and the draft's text.
@@ -29,7 +31,8 @@ struct Follower {
 }
 
 pub(crate) fn follow(console: Arc<Console>, session: String, page: &'static Page, wanted: Wanted) -> Response {
-    let follower = Follower { console, session, page, wanted, shown: Some(String::new()), built: None };
+    let follower =
+        Follower { console, session, page, wanted, forms_sent: None, shown: Some(String::new()), built: None };
     let events = futures::stream::unfold(follower, |mut follower| async move {
         let (name, html) = follower.next().await?;
         Some((Ok::<_, !>(Event::default().event(name).data(json!(html).to_string())), follower))
@@ -44,7 +47,10 @@ impl Follower {
             let visit = self.console.visit(PassKind::Session, Some(&self.session), self.wanted.clone()).await?;
             let visit = Visit { page: self.page.name, ..visit };
             let mut changes = visit.desk.subscribe();
-            if let Some(report) = take_result(&visit.desk) {
+            let forms_sent = visit.desk.borrow().forms_sent;
+            if *self.forms_sent.get_or_insert(forms_sent) == forms_sent
+                && let Some(report) = take_result(&visit.desk)
+            {
                 return Some(("result", layout::result(&visit, &report).0));
             }
             if let Some(live) = self.changed_part(&visit).await {
