@@ -38,6 +38,9 @@ impl Assistant {
         let page = page.clamp(1, u32::MAX as usize);
         let (facts, count) = self.store.browse_facts(person.id, (page - 1) * PER_PAGE, PER_PAGE).await?;
         let pages = (count as usize).div_ceil(PER_PAGE);
+        if page > pages.max(1) {
+            return Box::pin(self.browse_facts(person, pages)).await;
+        }
         let heading = if count == 0 {
             say!("facts-none")
         } else {

@@ -25,6 +25,8 @@ const FIRST_RETRY: Duration = Duration::from_secs(5 * 60);
 /// After this, the turns wait for the person's next message there, so that a hopeless case stops costing calls.
 const PATIENCE: Duration = Duration::from_secs(24 * 60 * 60);
 const YIELD: Duration = Duration::from_secs(1);
+/// Where someone is always being answered, learning must not wait for ever.
+const LONGEST_YIELD: Duration = Duration::from_secs(30);
 /// Timers stand still during suspend.
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 
@@ -213,8 +215,9 @@ impl Runner for LearningRunner {
         };
         let can_wait = !awaited && !matches!(work, Work::Summarise { .. });
         let later = |wait| Outcome::Parked(Wait::Time(Millis::now().plus(wait)));
-        if can_wait && !assistant.turns.is_idle() {
-            return Ok(later(YIELD));
+        let age = || Millis::now().since(running.run.created_at);
+        if can_wait && !assistant.turns.is_idle() && age() < LONGEST_YIELD {
+            return Ok(later(YIELD.max(age())));
         }
         let _working = assistant.background.working.read().await;
         let done = tokio::select! {
@@ -226,13 +229,12 @@ impl Runner for LearningRunner {
         running.start_over().await?;
         let Some(done) = done else { return Ok(later(Duration::ZERO)) };
         assistant.raise_disputes(&person).await?;
-        let age = Millis::now().since(running.run.created_at);
         match done {
             Ok(()) => Ok(Outcome::Done("done")),
             Err(error) if !error.is::<Unanswered>() && !error.is::<ModelError>() => Err(error),
-            Err(error) if can_wait && age < PATIENCE => {
+            Err(error) if can_wait && age() < PATIENCE => {
                 tracing::warn!(run.id = %running.run.id, "learning will be tried again: {error}");
-                Ok(later(FIRST_RETRY.max(3 * age)))
+                Ok(later(FIRST_RETRY.max(3 * age())))
             }
             Err(error) => Ok(Outcome::Failed(error.to_string())),
         }

@@ -101,7 +101,9 @@ pub use matins_coder::{Draft as TaskDraft, RepositoryEdit, WORKBENCH, serve_work
 pub use matins_connectors::{Knock, Rebuff, browser_program, profile_arguments};
 pub use matins_models::dollars;
 pub use matins_models::{TOOL_BRIDGE, ToolSpec};
-pub use matins_ops::{Check, Examiner, Installation, JobDraft, Key, Order, Snapshot, finish_restoring, restore};
+pub use matins_ops::{
+    Check, Examiner, Installation, JobDraft, Key, Order, Snapshot, check_settings, finish_restoring, restore,
+};
 pub use matins_outbox::{Block, Chart, Citation, Kind, Letter, Question};
 pub use matins_rag::{Depth, ImportReport, IndexReport};
 pub use matins_skills::{OVERRIDE, REJECT, serve as serve_mcp};

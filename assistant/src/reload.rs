@@ -67,7 +67,7 @@ impl Assistant {
     fn reload(&self, home: Home) -> Result<Option<String>> {
         let config = Config::load(home)?;
         let prompts = Prompts::load(&config)?;
-        matins_ops::Ops::check_settings(&config)?;
+        matins_ops::check_settings(&config)?;
         self.agent.models.reconfigure(&config)?;
         let waits = config.settings.embedder != self.config.get().settings.embedder;
         let _ = config.keep_as_good();

@@ -38,22 +38,29 @@ pub(crate) struct Requests(watch::Sender<Wanted>);
 #[derive(Clone, Default)]
 struct Wanted {
     pass: bool,
-    /// Events were lost, so edits and deletions are looked for too.
-    thorough: bool,
-    /// A thorough pass has begun, and none has succeeded since.
-    is_under_way: bool,
+    gap: Gap,
     /// History has been out of reach for so long that an answer matters more than its order.
     is_stuck: bool,
     awaited: HashSet<GuildId>,
 }
 
+/// Whether events were lost. If so, a pass is thorough: it looks for edits and deletions too.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Gap {
+    #[default]
+    None,
+    /// Since the last pass began.
+    New,
+    BeingRead,
+}
+
 impl Requests {
     pub(crate) fn after_new_session(&self, guilds: impl Iterator<Item = GuildId>) {
-        self.0.send_replace(Wanted { pass: true, thorough: true, awaited: guilds.collect(), ..Wanted::default() });
+        self.0.send_replace(Wanted { pass: true, gap: Gap::New, awaited: guilds.collect(), ..Wanted::default() });
     }
 
     pub(crate) fn after_fault(&self) {
-        self.0.send_modify(|wanted| (wanted.pass, wanted.thorough) = (true, true));
+        self.0.send_modify(|wanted| (wanted.pass, wanted.gap) = (true, Gap::New));
     }
 
     pub(crate) fn soon(&self) {
@@ -91,12 +98,16 @@ pub(crate) async fn keep_up(bot: &Bot) -> ! {
         let _ = timeout(WAIT_FOR_SERVERS, wanted.wait_for(|wanted| wanted.awaited.is_empty())).await;
         let mut thorough = false;
         requests.send_modify(|wanted| {
-            thorough = wanted.thorough || wanted.is_under_way;
-            *wanted = Wanted { is_under_way: thorough, is_stuck: pause == LONGEST_PAUSE, ..Wanted::default() };
+            thorough = wanted.gap != Gap::None;
+            let gap = if thorough { Gap::BeingRead } else { Gap::None };
+            *wanted = Wanted { gap, is_stuck: pause == LONGEST_PAUSE, ..Wanted::default() };
         });
         match pass(bot, thorough).await {
             Ok(()) => {
-                requests.send_modify(|wanted| (wanted.is_under_way, wanted.is_stuck) = (false, false));
+                requests.send_modify(|wanted| {
+                    wanted.gap = if wanted.gap == Gap::New { Gap::New } else { Gap::None };
+                    wanted.is_stuck = false;
+                });
                 if thorough {
                     tracing::info!("caught up");
                 }
@@ -115,7 +126,7 @@ pub(crate) async fn keep_up(bot: &Bot) -> ! {
 
 /// Admits what may have been missed in the channel before this live message.
 pub(crate) async fn read_up_to(bot: &Bot, message: &Message) -> Result<()> {
-    let is_behind = |wanted: &Wanted| (wanted.thorough || wanted.is_under_way) && !wanted.is_stuck;
+    let is_behind = |wanted: &Wanted| wanted.gap != Gap::None && !wanted.is_stuck;
     if !is_behind(&bot.catching_up.0.borrow()) || bot.caller(message.author.id) == Caller::Stranger {
         return Ok(());
     }

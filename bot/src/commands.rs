@@ -10,7 +10,6 @@ use poise::{FrameworkContext, FrameworkError, FrameworkOptions};
 use reqwest::Method;
 use serde::de::IgnoredAny;
 use serenity::all::{FullEvent, Interaction, ShardManager};
-use sha2::{Digest, Sha256};
 
 use crate::channels::parent_of;
 use crate::responder::{Responder, Shown};
@@ -265,7 +264,7 @@ pub(crate) async fn run(
 pub(crate) async fn sync(bot: &Bot) -> ! {
     let attempt = async || {
         let commands = serde_json::to_value(poise::builtins::create_application_commands(&OPTIONS.commands))?;
-        let digest = hex::encode(Sha256::digest(commands.to_string()));
+        let digest = matins_store::digest(commands.to_string());
         if bot.marks.commands().await?.as_ref() != Some(&digest) {
             bot.rest
                 .request::<IgnoredAny>(

@@ -10,6 +10,9 @@ use serde_json::json;
 
 use crate::screen::{print_json, print_line};
 
+/// `.env` cannot hold these.
+const PASSED_ON: &str = "HF_HOME HF_HUB_CACHE HF_ENDPOINT HF_HUB_OFFLINE SSL_CERT_FILE SSL_CERT_DIR \
+    HTTPS_PROXY HTTP_PROXY ALL_PROXY NO_PROXY https_proxy http_proxy all_proxy no_proxy";
 const LABEL: &str = "org.matins.serve";
 const KEYS: [&str; 3] = ["DISCORD_TOKEN", "ANTHROPIC_API_KEY", "OPENAI_API_KEY"];
 const IS_MACOS: bool = cfg!(target_os = "macos");
@@ -49,19 +52,19 @@ pub async fn change(home: &Home, action: Service) -> Result<(String, Option<Path
     });
     let (program, file) =
         (std::env::current_exe()?.display().to_string(), matins_host::quoted(&path.to_string_lossy()));
-    let variables = [
+    let mut variables = vec![
         ("MATINS_HOME", home.path().display().to_string()),
         ("PATH", std::env::var("PATH").unwrap_or("/usr/local/bin:/usr/bin:/bin".to_owned())),
     ];
+    variables.extend(PASSED_ON.split(' ').filter_map(|name| Some((name, std::env::var(name).ok()?))));
     let text =
         if IS_MACOS { agent(&program, &variables, &home.log().to_string_lossy()) } else { unit(&program, &variables) };
     let unload = format!("launchctl bootout gui/$(id -u)/{LABEL} 2>/dev/null");
     let (sentence, script) = match action {
         Service::Print => return Ok((text.trim_end().to_owned(), None)),
         Service::Install { no_start } => {
-            std::fs::create_dir_all(path.parent().unwrap_or(&folder))
-                .and_then(|()| std::fs::write(&path, text))
-                .with_context(|| path.display().to_string())?;
+            // A proxy's address can hold a password.
+            matins_config::replace(&path, &text).with_context(|| path.display().to_string())?;
             let stored = read_if_present(&home.secrets())?.unwrap_or_default();
             for key in KEYS.into_iter().filter(|key| std::env::var_os(key).is_some() && !stored.contains(key)) {
                 eprintln!("{}", say!("service-lacks-key", key = key, path = home.secrets().display()));

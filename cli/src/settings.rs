@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Subcommand;
-use matins_assistant::{Names, Request, Response};
-use matins_config::{Home, Settings, read_if_present, say, without_quotation};
+use matins_assistant::{Names, Request, Response, check_settings};
+use matins_config::{Config, Home, Settings, read_if_present, say, without_quotation};
 use serde_json::json;
 
 use crate::screen::{print_json, print_line};
@@ -51,7 +51,9 @@ fn check(file: Option<PathBuf>, json: bool) -> Result<()> {
 /// An error if the file is not valid. From here on, the wording is in its language.
 fn unknown_names(path: &Path) -> Result<Vec<String>> {
     let load = || Settings::load(path).map_err(|error| anyhow!(without_quotation(&error)));
-    if !Names::occur_in(&load()?) {
+    let config = Config::with(load()?, Home::open()?)?;
+    check_settings(&config)?;
+    if !Names::occur_in(&config.settings) {
         return Ok(Vec::new());
     }
     let names = crate::in_data_folder(async |home| {

@@ -58,7 +58,12 @@ pub struct Config {
 
 impl Config {
     pub fn load(home: Home) -> anyhow::Result<Self> {
-        Self::of(Settings::load(&home.settings())?, mcp::servers(&home.mcp())?, home)
+        Self::with(Settings::load(&home.settings())?, home)
+    }
+
+    /// With settings that need not be the data folder's own.
+    pub fn with(settings: Settings, home: Home) -> anyhow::Result<Self> {
+        Self::of(settings, mcp::servers(&home.mcp())?, home)
     }
 
     /// With the settings that Matins last served with, for when it must go on after a bad edit.

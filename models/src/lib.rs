@@ -136,8 +136,9 @@ impl Models {
     /// Asks each model but the built-in one for a word. Gives its name, and why it did not answer.
     pub async fn try_each(&self) -> anyhow::Result<Vec<(String, Option<String>)>> {
         let (current, run) = (self.current.get(), RunId::default());
-        let (spender, request) =
-            (self.store.spender(run).await?, Request { messages: said("Reply with OK."), ..Request::default() });
+        let kind = Some(matins_config::RunKind::Diagnosis.name());
+        let spender = matins_store::Spender { kind, ..self.store.spender(run).await? };
+        let request = Request { messages: said("Reply with OK."), ..Request::default() };
         let meter = Meter { store: &self.store, budget: &self.budget, spender: &spender, run, role: Role::Fast };
         let mut verdicts = Vec::new();
         for member in current.lineup().await.for_role(Role::Main, None).into_iter().filter(|it| !it.is_starter()) {

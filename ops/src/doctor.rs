@@ -227,13 +227,12 @@ impl Ops {
         Check::of("ledger", verdict)
     }
 
-    /// Looks up a stored passage by its own words.
+    /// Looks up one of the newest passages by its own words.
     async fn check_search(&self) -> Result<String> {
         let alone = Audience::person(PersonId::OWNER);
-        let mut passages = self.store.passages_after(ChunkId::default(), 50).await?.into_iter();
-        let Some(passage) = passages
-            .find(|it| it.provenance.audience.admits(&alone) && it.kind == PassageKind::File && it.text.len() > 40)
-        else {
+        let mut passages = self.store.passages_before(ChunkId(i64::MAX), 200).await?;
+        passages.retain(|it| it.provenance.audience.admits(&alone) && it.kind != PassageKind::Fact);
+        let Some(passage) = passages.iter().filter(|it| it.text.len() > 40).max_by_key(|it| it.text.len()) else {
             return Ok(say!("check-search-empty"));
         };
         let asker = Asker { person: PersonId::OWNER, readers: &alone, zone: &TimeZone::UTC };

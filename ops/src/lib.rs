@@ -83,9 +83,13 @@ impl std::ops::Deref for Ops {
     }
 }
 
+pub fn check_settings(config: &Config) -> Result<()> {
+    Push::all(config).and(backup::recipients(config)).map(drop)
+}
+
 impl Ops {
     pub fn new(parts: Parts) -> Result<Arc<Self>> {
-        Self::check_settings(&parts.config.get())?;
+        check_settings(&parts.config.get())?;
         Ok(Arc::new(Self {
             roster: jobs::Roster::new(&parts),
             watches: Mutex::new(folder::Folder::new(parts.config.get().home.watches())),
@@ -96,10 +100,6 @@ impl Ops {
             started: Millis::now(),
             parts,
         }))
-    }
-
-    pub fn check_settings(config: &Config) -> Result<()> {
-        Push::all(config).and(backup::recipients(config)).map(drop)
     }
 
     /// Starts jobs when they are due and guards what is watched, until dropped.

@@ -3,7 +3,6 @@
 use anyhow::Context;
 use matins_config::say;
 use matins_store::{Envelope, LetterState, Part, Store, StoredLetter};
-use sha2::{Digest, Sha256};
 
 use crate::{Kind, Letter, Piece, Route, RouteError};
 
@@ -133,5 +132,5 @@ fn fingerprint(text: &str) -> String {
 }
 
 fn digest(text: &str) -> String {
-    hex::encode(&Sha256::digest(text)[..8])
+    matins_store::digest(text)[..16].to_owned()
 }

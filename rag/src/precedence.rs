@@ -37,3 +37,32 @@ impl Precedence {
         has_waited
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn bulk_work_waits_for_people_but_never_stands_still() {
+        let (precedence, began) = (Precedence::default(), Instant::now());
+        assert!(!precedence.give_way().await);
+        precedence.claim();
+        assert_eq!(precedence.batch(16), 4);
+        assert!(precedence.give_way().await);
+        assert!(began.elapsed() >= LULL);
+        assert_eq!(precedence.batch(16), 16);
+
+        let questions = async {
+            loop {
+                precedence.claim();
+                tokio::time::sleep(LULL / 2).await;
+            }
+        };
+        tokio::select! {
+            biased;
+            () = questions => {}
+            _ = precedence.give_way() => {}
+        }
+        assert!(began.elapsed() >= 2 * LULL);
+    }
+}

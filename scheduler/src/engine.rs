@@ -43,15 +43,14 @@ impl Engine {
 
     /// Lets runs start whose lane begins with `scheme:`. Until then they wait for a process that can reach it.
     pub fn open_lanes(&self, scheme: &'static str) {
-        self.state().schemes.insert(scheme);
-        self.wake();
+        if self.state().schemes.insert(scheme) {
+            self.wake();
+        }
     }
 
     /// `None` if a run with that key exists.
     pub async fn enqueue(&self, run: &NewRun) -> Result<Option<RunId>> {
-        let id = self.store.add_run(run).await?;
-        self.wake();
-        Ok(id)
+        Ok(self.store.add_run(run).await?.inspect(|_| self.wake()))
     }
 
     /// Looks for ready runs. For callers that stored one in a transaction of their own.

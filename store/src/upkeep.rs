@@ -94,11 +94,6 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    pub async fn passages_after(&self, after: ChunkId, limit: usize) -> Result<Vec<Passage>> {
-        let query = sqlx::query_as("SELECT * FROM chunks WHERE id > ? ORDER BY id LIMIT ?");
-        Ok(query.bind(after).bind(limit as i64).fetch_all(&self.readers).await?)
-    }
-
     /// The newest first.
     pub async fn passages_before(&self, before: ChunkId, limit: usize) -> Result<Vec<Passage>> {
         let query = sqlx::query_as("SELECT * FROM chunks WHERE id < ? ORDER BY id DESC LIMIT ?");

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Each kind of deed: the words that claim it, and the tools whose receipts bear it out. Any tool of an MCP server may.
+/// Each kind of deed: the words that claim it, and the tools whose receipts bear it out.
+/// A tool that is named nowhere here, such as an errand's or an MCP server's, bears out any.
 const DEEDS: [(&str, &[&str]); 6] = [
     (
         "sent|e-?mailed|let [a-z]+ know|(?:sending|booking|ordering) .{0,30}now|\
@@ -55,6 +56,10 @@ static CLAIMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         .collect()
 });
 
+fn is_named(tool: &str) -> bool {
+    DEEDS.iter().any(|(_, bearers)| bearers.contains(&tool))
+}
+
 fn asks_for_a_deed(request: &str) -> bool {
     pattern!(concat!(
         r"(?:^|[.!?,] +|(?:please|and|then|now|(?:can|could|would|will) you|you to) +)",
@@ -93,6 +98,7 @@ pub(super) fn unproven<'a>(sentences: &[&'a str], request: &str, done: &[String]
                 || pattern!("if|once|whether|when|unless|would|could|assum[a-z]+|suppose").is_match(before);
             let is_denied = || {
                 pattern!("not|no|never|nothing|[a-z]+n't|cannot|unable|can|will|[a-z]+'ll|should|must|may|might|be|to x|you(?:'ve| have)? x|check|sure (?:that|it|the|your)").is_match(&format!("{before}x"))
+                    || pattern!("so i (?:can(?:not|'t)|could ?n[o']t|am unable)|locked (?:[a-z]+ )?down").is_match(words)
             };
             !is_hedged && (is_own || is_opening && !is_denied()) && !pattern!("below|above|following").is_match(words)
         };
@@ -100,7 +106,7 @@ pub(super) fn unproven<'a>(sentences: &[&'a str], request: &str, done: &[String]
         let tools: Vec<_> = done.iter().chain(earlier.iter().filter(|_| is_past())).collect();
         let lacks = |(claim, (_, bearers)): (&Regex, &(_, &[&str]))| {
             claim.find_iter(words).any(is_claim)
-                && !tools.iter().any(|tool| tool.contains("__") || bearers.contains(&tool.as_str()))
+                && !tools.iter().any(|tool| !is_named(tool) || bearers.contains(&tool.as_str()))
         };
         let is_other = || {
             counts_vague && CLAIMS[DEEDS.len()].find_iter(words).any(is_claim)

@@ -27,7 +27,7 @@ check-ledger = its { $count ->
         [one] 1 entry is
        *[other] { $count } entries are
     } intact
-check-search-empty = there is no file to look for yet
+check-search-empty = there is no passage to look for yet
 check-search-failed = a stored passage was not found by its own words
 check-search = a stored passage was found
 check-alerts = none is undeliverable

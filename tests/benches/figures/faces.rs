@@ -3,18 +3,19 @@
 use std::time::Duration;
 
 use matins_tests::console::Visitor;
-use matins_tests::discord::{Call, DM};
-use matins_tests::model::Step;
-use matins_tests::{Process, Scene, Site, eventually, public_data, scenario};
+use matins_tests::discord::{DM, Draft, Message};
+use matins_tests::{Process, Scene, eventually, public_data, scenario};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use crate::data::{list, text};
-use crate::features::{FEATURES, Feature};
+use crate::features::{ERRANDS, FEATURES, Feature};
 use crate::heavy::{self, Talk};
 use crate::measure::{median, millis, report};
+use crate::surroundings;
 
-const NOTHING_NEW: &str = r#"{"facts": [], "changes": [], "contradictions": []}"#;
+/// So that each is timed by itself.
+const BETWEEN_MESSAGES: Duration = Duration::from_millis(300);
 const TRIES: usize = 7;
 /// A feature is not tried again once it has taken this long in all.
 const PATIENCE_MS: f64 = 3000.0;
@@ -39,15 +40,8 @@ pub async fn heavy() {
 
 async fn time_all(s: &mut Scene, install: &str) {
     let Some(words) = Words::new() else { return };
-    s.model.always(|prompt| Step::says(if prompt.context().is_empty() { NOTHING_NEW } else { "Soup." }));
-    s.write("week.ics", "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nSUMMARY:Swim\nDTSTART:20250101T070000Z\nRRULE:FREQ=DAILY\nEND:VEVENT\nEND:VCALENDAR\n");
-    s.add_settings(&format!("[[calendars]]\nurl = {:?}", s.path("week.ics")));
-    s.write("note.md", "# Shed\n\nThe spade hangs behind the door.");
-    let site = Site::start().await;
-    let story =
-        |number| format!("<item><title>Story {number}</title><link>https://news.example/{number}</link></item>");
-    let feed = format!("<rss version='2.0'><channel>{}</channel></rss>", (0..50).map(story).collect::<String>());
-    s.add_settings(&format!("[news]\nfeeds = [{:?}]", site.page("/rss", "text/xml", &feed)));
+    let site = surroundings::set_up(s).await;
+    s.discord.lift_rate_limits();
     report(format!("{install}: first launch"), format!("{:.0} ms", millis(s.serve()).await));
     s.take_server().terminate().await.ok();
     report(format!("{install}: launch to connected and caught up"), format!("{:.0} ms", millis(s.serve()).await));
@@ -57,12 +51,12 @@ async fn time_all(s: &mut Scene, install: &str) {
     let mut faces = Faces::open(s, words).await;
     let only = std::env::var("MATINS_BENCH_FEATURES").unwrap_or_default();
     println!("| {install}: median (first), in ms | Discord | Terminal | Console | MCP |");
-    for feature in FEATURES.iter().filter(|it| only.is_empty() || only.split(',').any(|name| name == it.name)) {
-        println!("| {} | {} |", feature.name, faces.time(feature).await.join(" | "));
-        if feature.name == "Search" {
-            report(format!("{install}: memory after those"), format!("{} MB", s.server().memory_mb()));
-        }
-    }
+    faces.time_each(FEATURES, &only).await;
+    report(format!("{install}: memory after those"), format!("{} MB", s.server().memory_mb()));
+    let office = surroundings::add_errands(s, &site).await;
+    sleep(Duration::from_secs(3)).await;
+    faces.time_each(ERRANDS, &only).await;
+    drop(office);
     if only.is_empty() || only.contains("Forget") {
         time_forgetting(&mut faces, install).await;
         if install == "Heavy" {
@@ -126,10 +120,8 @@ impl Words {
     }
 
     fn fill(&mut self, form: &str) -> String {
-        if !form.contains("{}") {
-            return form.to_owned();
-        }
         self.drawn += 1;
+        let form = form.replace("{n}", &self.drawn.to_string());
         let words = match self.drawn % 2 {
             0 => self.talk.remark(),
             _ => self.questions[self.drawn % self.questions.len()].clone(),
@@ -158,32 +150,57 @@ impl<'a> Faces<'a> {
         faces
     }
 
-    async fn time(&mut self, feature: &Feature) -> [String; 4] {
-        [
-            figure(feature.discord, async |form| self.discord(form).await).await,
-            figure(feature.terminal, async |form| self.terminal(form).await).await,
-            figure(feature.console, async |form| self.console(form).await).await,
-            figure(feature.mcp, async |form| self.mcp(form).await).await,
-        ]
+    /// `only` lists names, and is empty for all.
+    async fn time_each(&mut self, features: &[Feature], only: &str) {
+        for feature in features.iter().filter(|it| only.is_empty() || only.split(';').any(|name| name == it.name)) {
+            let s = self.s;
+            let figures = [
+                figure(s, feature, feature.discord, async |form| self.discord(form).await).await,
+                figure(s, feature, feature.terminal, async |form| self.terminal(form).await).await,
+                figure(s, feature, feature.console, async |form| self.console(form).await).await,
+                figure(s, feature, feature.mcp, async |form| self.mcp(form).await).await,
+            ];
+            println!("| {} | {} |", feature.name, figures.join(" | "));
+        }
     }
 
     async fn discord(&mut self, form: &str) -> f64 {
         let (s, line) = (self.s, self.words.fill(form));
-        let Some(command) = line.strip_prefix('/') else {
-            // Any quicker, and Discord's rate limit would be what is measured.
-            sleep(Duration::from_millis(2500)).await;
-            let posts = s.discord.count(Call::Post);
-            s.owner.says(DM, &line);
-            let time = millis(s.discord.received(Call::Post, posts + 1)).await;
-            s.discord.read_through(DM, "Soup").await;
-            return time;
-        };
-        let (name, option) = command.split_once(' ').unwrap_or((command, ""));
+        let Some(command) = line.strip_prefix('/') else { return self.message(&line).await };
+        let (name, options) = command.split_once(' ').unwrap_or((command, ""));
+        let options = Vec::from_iter(options.split(" & ").filter_map(|option| option.split_once('=')));
         let mut reply = String::new();
-        let time = millis(async { reply = s.owner.runs(DM, name, option.split_once('=').as_slice()).await }).await;
+        let time = millis(async { reply = s.owner.runs(DM, name, &options).await }).await;
         // Nothing marks a refusal, so it is left to the reader to see one.
         eprintln!("/{name}: {:.70}", reply.replace('\n', " "));
         time
+    }
+
+    async fn message(&self, line: &str) -> f64 {
+        let Scene { discord, owner, .. } = self.s;
+        sleep(BETWEEN_MESSAGES).await;
+        let answer = || discord.read_through(DM, "Soup");
+        match (line.split_once(" > "), line.strip_prefix('+')) {
+            (Some((text, label)), _) => {
+                owner.says(DM, text);
+                let message = discord.question(DM, label).await;
+                sleep(BETWEEN_MESSAGES).await;
+                let is_answered = |all: &[Message]| {
+                    let is_new = |it: &&Message| it.id >= message.id && it.text != message.text;
+                    all.iter().filter(is_new).any(|it| it.text.contains("Soup") && it.has_button("Regenerate"))
+                };
+                let answered = discord.settles(DM, "the answer", is_answered);
+                millis(async { tokio::join!(owner.clicks(message.id, label), answered) }).await
+            }
+            (None, upload) => {
+                let file = upload.map(|name| (name, "text/markdown", surroundings::NOTE.as_bytes()));
+                owner.sends(
+                    DM,
+                    Draft { text: upload.map_or(line, |_| "Where is the spade?"), file, ..Draft::default() },
+                );
+                millis(answer()).await
+            }
+        }
     }
 
     async fn terminal(&mut self, form: &str) -> f64 {
@@ -197,7 +214,11 @@ impl<'a> Faces<'a> {
     }
 
     async fn console(&mut self, form: &str) -> f64 {
-        let line = self.words.fill(form);
+        let mut line = self.words.fill(form);
+        if line.contains("{turn}") {
+            let turns = self.visitor.get("turns").send().await.unwrap().text().await.unwrap();
+            line = line.replace("{turn}", turns.split("/turns?id=").nth(1).unwrap().split('"').next().unwrap());
+        }
         let request = match line.split_once(' ').filter(|_| line.starts_with("api/")) {
             Some((path, body)) => self.visitor.post_json(path, body).bearer_auth(&self.token),
             None if line == "metrics" => self.visitor.get(&line).bearer_auth(&self.token),
@@ -228,9 +249,12 @@ impl<'a> Faces<'a> {
     }
 }
 
-async fn figure(form: &str, mut time: impl AsyncFnMut(&str) -> f64) -> String {
+async fn figure(s: &Scene, feature: &Feature, form: &str, mut time: impl AsyncFnMut(&str) -> f64) -> String {
     let mut times = Vec::new();
     while !form.is_empty() && times.len() < TRIES && times.iter().sum::<f64>() < PATIENCE_MS {
+        if !feature.before.is_empty() {
+            s.run(&Vec::from_iter(feature.before.split(' '))).await.ok();
+        }
         times.push(time(form).await);
     }
     match times[..] {

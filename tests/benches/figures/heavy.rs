@@ -98,14 +98,12 @@ impl Talk {
     }
 }
 
-/// Where it is kept. A run that was cut off goes on after the facts. `None` without the public data sets.
+/// Where it is kept. `None` without the public data sets.
 pub async fn prepare() -> Option<PathBuf> {
     let kept = in_target_folder("heavy");
     let talk = Talk::new(1)?;
     if !kept.join("ready").exists() {
-        if !kept.join("library").exists() {
-            let _ = fs::remove_dir_all(&kept);
-        }
+        let _ = fs::remove_dir_all(&kept);
         fs::create_dir_all(kept.join("data")).unwrap();
         scenario(async |s| make(s, &kept, talk).await).await;
         fs::write(kept.join("ready"), "").unwrap();
@@ -128,12 +126,9 @@ async fn make(s: &mut Scene, kept: &Path, mut talk: Talk) {
     fs::copy(s.home().join("matins.toml"), kept.join("data/matins.toml")).unwrap();
     fs::remove_dir_all(s.home()).unwrap();
     std::os::unix::fs::symlink(kept.join("data"), s.home()).unwrap();
-    if !kept.join("library").exists() {
-        report(format!("Learning {FACTS} facts"), format!("{:.0} s", millis(facts::learn(s, FACTS)).await / 1e3));
-    }
+    report(format!("Learning {FACTS} facts"), format!("{:.0} s", millis(facts::learn(s, FACTS)).await / 1e3));
 
     let library = kept.join("library");
-    let _ = fs::remove_dir_all(&library);
     for copy in 0..COPIES_OF_A_CHUNK {
         Prose::new().unwrap().write_library(&library.join(format!("copy-{copy}")), CHUNKS / COPIES_OF_A_CHUNK);
     }

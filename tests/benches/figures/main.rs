@@ -16,6 +16,7 @@ mod night;
 mod quality;
 mod replies;
 mod scale;
+mod surroundings;
 mod tools;
 mod upkeep;
 mod voice;

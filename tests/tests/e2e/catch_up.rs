@@ -162,6 +162,26 @@ async fn a_live_message_does_not_move_the_cursor_past_missed_ones() {
 }
 
 #[tokio::test]
+async fn a_live_message_is_answered_although_history_stays_out_of_reach() {
+    scenario(async |s| {
+        go_down(s).await;
+        s.owner.says(DM, "apples");
+        (0..1000).for_each(|_| s.discord.inject(Call::History, Fault::Status(502)));
+        echo(s);
+        s.launch();
+        s.server().logs("wait_ms=30000", 1).await;
+        s.server().logs("wait_ms=30000", 2).await;
+        s.owner.says(DM, "pears");
+        assert_has(&s.discord.reply(DM).await.text, "pears");
+        s.kill().await;
+        s.discord.cancel_faults();
+        s.serve().await;
+        assert_has(&s.discord.reply(DM).await.text, "apples");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_channel_that_cannot_be_read_holds_up_no_other() {
     scenario(async |s| {
         go_down(s).await;

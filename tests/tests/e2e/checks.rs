@@ -41,6 +41,19 @@ async fn a_claim_with_a_receipt_and_ordinary_talk_cost_no_second_call() {
 }
 
 #[tokio::test]
+async fn an_errands_receipt_bears_out_its_claim_and_a_refusal_claims_nothing() {
+    scenario(async |s| {
+        s.add_settings(&format!("[[notes]]\nfolder = {:?}", s.path("notes")));
+        s.model.calls("notes_add", json!({ "title": "Shop", "text": "eggs" }));
+        for reply in ["I have saved it in your Shop note.", "The owner has locked Matins down, so I cannot do that."] {
+            s.model.says(reply);
+            assert_eq!(s.run(&["ask", "Add eggs to my note"]).await.ok().trim(), reply);
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn each_kind_of_flaw_is_sent_back_with_its_reason() {
     scenario(async |s| {
         s.serve().await;

@@ -55,6 +55,26 @@ async fn eighty_conversations_are_open_at_once_and_keep_their_order() {
 }
 
 #[tokio::test]
+async fn learning_goes_on_although_someone_is_always_being_answered() {
+    scenario(async |s| {
+        s.add_settings("[memory]\nlearn_after = 1");
+        let crowd = s.crowd(1, 1).await;
+        let gate = hold(s, |prompt, gate| match prompt.context() {
+            "" => Step::says(r#"{"facts": []}"#),
+            _ => streaming(prompt, gate),
+        })
+        .await;
+        crowd[0].ask("Tell me a long story.");
+        gate.reached().await;
+        the_owner_is_answered(s).await;
+        eventually("the owner's message to be learned", async || s.status().await["unlearned_messages"] == 0).await;
+        gate.open();
+        all_are_answered_once_and_in_order(&crowd).await;
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn a_flood_leaves_a_slot_of_a_server_that_queues() {
     scenario(async |s| {
         let flood = s.crowd(1, 30).await;

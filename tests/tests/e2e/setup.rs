@@ -246,6 +246,8 @@ async fn the_example_parses_and_shows_every_table() {
         let said = s.run(&["settings", "check"]).await.failed();
         assert_has(&said, "tokn");
         assert_lacks(&said, "misplaced");
+        s.settings("[backup]\nrecipient = \"age1\"");
+        assert_has(&s.run(&["settings", "check"]).await.failed(), "age public key");
     })
     .await;
 }

@@ -95,9 +95,11 @@ async fn the_unit_is_one_that_systemd_accepts() {
     scenario(async |s| {
         let Some(analyze) = optional_program("systemd-analyze") else { return };
         s.set_env("MATINS_HOME", s.path("my 100% \"data\""));
+        s.set_env("NO_PROXY", "printer.local");
         let path =
             s.run(&["service", "install", "--no-start", "--json"]).await.json()["path"].as_str().unwrap().to_owned();
-        assert_has(&std::fs::read_to_string(&path).unwrap(), "WatchdogSec=");
+        let unit = std::fs::read_to_string(&path).unwrap();
+        ["WatchdogSec=", "\"NO_PROXY=printer.local\""].iter().for_each(|part| assert_has(&unit, part));
         let verdict = s.start_other(&analyze, &["verify", &path]).finish().await;
         assert_eq!((verdict.ok(), verdict.stderr.matches("matins.service").count()), (String::new(), 0), "{verdict:?}");
     })

@@ -26,6 +26,8 @@ const FEWEST_SCENES: usize = 4;
 const SCENES_AT_ONCE: usize = 10;
 /// The seconds between the job's slots.
 const PERIOD: i64 = 2;
+/// Ample for everyone but the guest.
+const BUDGET: &str = "price = { input = 0, output = 1 }\n[budget.people]\nguest = { daily = 0.0001 }\n";
 
 #[derive(Default)]
 struct Tally {
@@ -121,7 +123,7 @@ async fn set_up(s: &mut Scene, random: &mut Rng) -> bool {
     // There it is early afternoon, far from the shipped jobs of the night.
     let zone = format!("Etc/GMT{:+}", Timestamp::now().to_zoned_datetime(TimeZone::UTC).hour() - 14);
     s.settings(&format!(
-        "timezone = \"{zone}\"\n{}[embedder]\nprovider = \"ollama\"\nmodel = \"letters\"\nurl = \"{}\"\n",
+        "timezone = \"{zone}\"\n{}{BUDGET}[embedder]\nprovider = \"ollama\"\nmodel = \"letters\"\nurl = \"{}\"\n",
         s.model.entry(protocol),
         s.model.origin()
     ));

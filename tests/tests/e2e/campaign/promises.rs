@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use matins_tests::discord::{DM, Id, Message};
-use matins_tests::{Scene, eventually, words};
+use matins_tests::discord::{DM, GUEST_DM, Id, Message};
+use matins_tests::{Scene, assert_has, eventually, words};
 use serde_json::Value;
 
 use super::PERIOD;
@@ -13,11 +13,13 @@ use super::faults::{CANNOT_STORE, SETTINGS_KEPT, Saboteur, shifted, times_said};
 use super::traffic::{CHANNELS, FACT, Traffic, answer_to, asked_in, effects, is_errand, markers, readers_of};
 
 /// All that Matins may write apart from answers and alerts.
-const NOTICES: [&str; 4] = [CANNOT_STORE, SETTINGS_KEPT, "Approved.", "Rejected."];
+const NOTICES: [&str; 5] = [CANNOT_STORE, SETTINGS_KEPT, "Approved.", "Rejected.", CAP];
+const CAP: &str = "cap for gus";
 
 pub async fn check(s: &Scene, traffic: &Traffic, saboteur: &Saboteur) {
     nothing_fails_silently(s, saboteur).await;
     idle_calls_no_model(s).await;
+    a_spent_budget_allows_no_call(s).await;
     each_message_is_answered_once(s, traffic).await;
     private_stays_private(s);
     effects_are_approved_and_recorded(s, traffic).await;
@@ -142,6 +144,10 @@ async fn nothing_fails_silently(s: &Scene, saboteur: &Saboteur) {
     for (alert, _) in reports.into_iter().filter(|(_, failures)| *failures > 0) {
         eventually(&format!("the alert {alert:?}"), async || times_said(s, alert) > 0).await;
     }
+    let mut seen = HashSet::new();
+    for alert in s.discord.written(DM).iter().filter(|message| !message.embeds.is_empty()) {
+        assert!(seen.insert(alert.embeds[0].to_string()), "an alert came twice: {alert}");
+    }
 }
 
 /// Waits for the job's slots up to `now` to end. Each has one row, and the job has not run more often than they say.
@@ -164,6 +170,14 @@ async fn slots_so_far(s: &Scene, now: Timestamp) -> Vec<Value> {
     let ticks = s.read("ticks").len();
     assert!(ran <= ticks && ticks_before <= begun, "the job ran {ticks} times in {ran} to {begun} slots");
     slots
+}
+
+/// The guest's cap is too low for any call.
+async fn a_spent_budget_allows_no_call(s: &Scene) {
+    const WORDS: &str = "Is there any soup left?";
+    s.guest.says(GUEST_DM, WORDS);
+    assert_has(&s.discord.reply(GUEST_DM).await.text, CAP);
+    assert!(!s.model.prompts().iter().any(|prompt| prompt.text().contains(WORDS)), "a call passed the cap");
 }
 
 /// With all answered and learned from, the job goes on alone.

@@ -48,6 +48,7 @@ impl Traffic {
     pub async fn begin(&mut self, s: &Scene) {
         s.discord.admit(FAMILY);
         s.pair(&s.family, "family").await;
+        s.pair(&s.guest, "guest").await;
         s.remember(FACT).await;
         self.send(SEATS[0], "");
         // Asked together with another message, it might not recall the fact.
