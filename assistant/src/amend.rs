@@ -12,6 +12,8 @@ use crate::turn::upload_key;
 
 /// Shorter words are in any text by chance.
 const SHORTEST_TELLING_WORD: usize = 4;
+/// In one transaction, which replies wait for.
+const DELETED_AT_ONCE: usize = 200;
 
 impl Assistant {
     /// Replaces a stored message's text, with no second answer. `files` holds the ids of the attachments that it still
@@ -47,22 +49,36 @@ impl Assistant {
         Ok(true)
     }
 
-    /// A message is gone, whoever wrote it, and is not to be recalled: not from a quote of it either.
-    pub async fn deleted(&self, conversation: &str, external_id: &str) -> Result<()> {
-        let deleted = Retraction::Deleted { conversation: conversation.to_owned(), id: external_id.to_owned() };
-        if let Some(message) = self.store.message(external_id).await? {
-            if !message.deleted {
-                self.ops.retract(deleted).await?;
+    /// Messages are gone, whoever wrote them, and are not to be recalled: not from a quote of them either.
+    pub async fn deleted(&self, conversation: &str, external_ids: &[String]) -> Result<()> {
+        for external_ids in external_ids.chunks(DELETED_AT_ONCE) {
+            let (mut retractions, mut messages, mut replies) = (Vec::new(), Vec::new(), Vec::new());
+            for id in external_ids {
+                let deleted = Retraction::Deleted { conversation: conversation.to_owned(), id: id.clone() };
+                if let Some(message) = self.store.message(id).await? {
+                    retractions.extend((!message.deleted).then_some(deleted));
+                    messages.push(message);
+                } else if let Some(letter) = self.store.letter_sent_as(id).await?
+                    && letter.state == LetterState::Delivered
+                {
+                    retractions.push(deleted);
+                    replies.push(letter.envelope.subject);
+                }
             }
-            self.memory.mending(|| self.store.delete_message(message.id)).await?;
-            self.turns.supersede(&message.conversation, |turn| turn.run == message.turn);
-        } else if let Some(letter) = self.store.letter_sent_as(external_id).await?
-            && letter.state == LetterState::Delivered
-        {
-            self.ops.retract(deleted).await?;
-            self.store.delete_reply(letter.envelope.subject).await?;
+            self.ops.retract_all(retractions).await?;
+            let ids = Vec::from_iter(messages.iter().map(|message| message.id));
+            if !ids.is_empty() {
+                self.memory.mending(|| self.store.delete_messages(&ids)).await?;
+            }
+            for message in messages {
+                self.turns.supersede(&message.conversation, |turn| turn.run == message.turn);
+            }
+            for turn in replies {
+                self.store.delete_reply(turn).await?;
+            }
+            self.unquote(self.store.messages_quoting(conversation, external_ids).await?).await?;
         }
-        self.unquote(self.store.messages_quoting(conversation, external_id).await?).await
+        Ok(())
     }
 
     pub(crate) async fn unquote(&self, messages: Vec<Message>) -> Result<()> {
@@ -82,10 +98,7 @@ impl Assistant {
     }
 
     pub async fn conversation_deleted(&self, conversation: &str) -> Result<()> {
-        for id in self.store.latest_external_ids(conversation, u32::MAX).await? {
-            self.deleted(conversation, &id).await?;
-        }
-        Ok(())
+        self.deleted(conversation, &self.store.latest_external_ids(conversation, u32::MAX).await?).await
     }
 
     pub(crate) async fn rewrite(&self, message: &Message) -> Result<()> {

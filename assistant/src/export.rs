@@ -1,8 +1,9 @@
 //! All that Matins keeps of a person, as one file.
 
+use std::fmt::Write;
+
 use anyhow::Result;
 use matins_config::say;
-use matins_outbox::Block;
 use matins_store::{Facts, MessageId, Person};
 use serde_json::{Value, json};
 
@@ -11,17 +12,6 @@ use crate::{Assistant, Report};
 impl Assistant {
     /// Their settings, facts, conversations, summaries and pages.
     pub(crate) async fn export(&self, person: &Person) -> Result<Report> {
-        let (mut messages, mut after) = (Vec::new(), MessageId::default());
-        while let lot @ [.., last] = &self.store.messages_of(person.id, after, 1000).await?[..] {
-            after = last.id;
-            messages.extend(lot.iter().map(|message| {
-                json!({
-                    "id": message.id, "conversation": message.conversation, "author": message.author,
-                    "time": message.sent_at.timestamp(), "text": message.content.text,
-                    "quotes": message.content.quotes, "attachments": message.content.attachments,
-                })
-            }));
-        }
         let mut pages = Vec::new();
         for name in self.wiki.page_names(person).await? {
             pages.push(self.wiki.page(person, &name).await?);
@@ -39,13 +29,31 @@ impl Assistant {
             .map(crate::entries::data)
             .collect();
         let facts: Value = self.store.facts(Facts::Of(person.id)).await?.iter().map(crate::facts::data).collect();
-        let data = json!({
+        let rest = json!({
             "name": person.name, "role": person.role, "profile": person.profile,
-            "facts": facts, "messages": messages, "summaries": summaries, "pages": pages, "entries": entries,
+            "facts": facts, "summaries": summaries, "pages": pages, "entries": entries,
         });
-        Ok(Report {
-            file: Some("matins-memory.json".to_owned()),
-            ..Report::of(vec![Block::Sentence(say!("export-done"))], data)
-        })
+        let mut text = format!("{rest:#}");
+        text.replace_range(text.len() - "\n}".len().., ",\n  \"messages\": [");
+        self.write_messages(person, &mut text).await?;
+        text += "\n  ]\n}";
+        Ok(Report { file: Some(("matins-memory.json".to_owned(), text)), ..Report::saying(say!("export-done")) })
+    }
+
+    /// One on each line. They can be a million, which as values would take many times the memory.
+    async fn write_messages(&self, person: &Person, text: &mut String) -> Result<()> {
+        let (mut after, mut separator) = (MessageId::default(), "");
+        while let lot @ [.., last] = &self.store.messages_of(person.id, after, 1000).await?[..] {
+            after = last.id;
+            for message in lot {
+                let message = json!({
+                    "id": message.id, "conversation": message.conversation, "author": message.author,
+                    "time": message.sent_at.timestamp(), "text": message.content.text,
+                    "quotes": message.content.quotes, "attachments": message.content.attachments,
+                });
+                write!(text, "{}\n    {message}", std::mem::replace(&mut separator, ","))?;
+            }
+        }
+        Ok(())
     }
 }

@@ -166,10 +166,12 @@ impl Assistant {
 
     pub(crate) async fn erase(&self, person: &Person, plan: &Plan) -> Result<()> {
         self.call_for_scrub().await?;
+        let mut ids = std::collections::BTreeMap::<_, Vec<_>>::new();
         for message in &plan.messages {
-            if let Some(id) = &message.external_id {
-                self.unquote(self.store.messages_quoting(&message.conversation, id).await?).await?;
-            }
+            ids.entry(&message.conversation).or_default().extend(message.external_id.clone());
+        }
+        for (conversation, ids) in ids {
+            self.unquote(self.store.messages_quoting(conversation, &ids).await?).await?;
         }
         self.unquote(plan.quoting.clone()).await?;
         let path = self.config.get().home.chat_history();

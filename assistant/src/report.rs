@@ -18,8 +18,8 @@ pub struct Report {
     pub questions: Vec<Question>,
     /// The same for a program to read.
     pub data: Value,
-    /// The data is the point, and is to be handed over as a file of this name.
-    pub file: Option<String>,
+    /// The name and the JSON of a file that is to be handed over in the place of the data.
+    pub file: Option<(String, String)>,
     /// Some of what was asked could not be done, for this reason.
     pub failure: Option<String>,
 }

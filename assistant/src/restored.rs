@@ -32,7 +32,7 @@ impl Assistant {
                 let Some(person) = known(person) else { return Ok(()) };
                 self.erase(&person, &self.wiki.plan_again(&person, &facts, &messages).await?).await?;
             }
-            Retraction::Deleted { conversation, id } => self.deleted(&conversation, &id).await?,
+            Retraction::Deleted { conversation, id } => self.deleted(&conversation, &[id]).await?,
             Retraction::Unshare(person, fact) if self.store.fact(fact).await?.is_some_and(|fact| fact.shared) => {
                 self.wiki.change(person, fact, Change::Share(false)).await?;
             }

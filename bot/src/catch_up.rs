@@ -290,8 +290,8 @@ async fn read_channel(bot: &Bot, Target { channel, cursor, recheck }: Target, be
         bot.assistant.receive(theirs).await?;
     }
     // Without permission a history is empty, which must not be taken for deletions.
-    for id in unseen.into_iter().filter(|_| after > start) {
-        bot.assistant.deleted(&address(channel), &id.to_string()).await?;
+    if after > start {
+        bot.assistant.deleted(&address(channel), &Vec::from_iter(unseen.iter().map(u64::to_string))).await?;
     }
     if after > cursor {
         bot.marks.set_cursor(channel, after).await?;

@@ -102,16 +102,15 @@ async fn message_event(bot: &Bot, event: Event) -> Result<()> {
             }
         }
         Event::MessageDelete(deleted) => {
-            bot.assistant.deleted(&address(deleted.channel_id), &deleted.message_id.to_string()).await?
+            bot.assistant.deleted(&address(deleted.channel_id), &[deleted.message_id.to_string()]).await?
         }
         Event::ReactionAdd(added) => {
             let caller = added.reaction.user_id.map_or(Caller::Stranger, |user| bot.caller(user));
             bot.assistant.disliked(caller, &added.reaction.message_id.to_string()).await?;
         }
         Event::MessageDeleteBulk(deleted) => {
-            for id in deleted.ids {
-                bot.assistant.deleted(&address(deleted.channel_id), &id.to_string()).await?;
-            }
+            let ids = Vec::from_iter(deleted.ids.iter().map(ToString::to_string));
+            bot.assistant.deleted(&address(deleted.channel_id), &ids).await?;
         }
         Event::ChannelDelete(deleted) => bot.assistant.conversation_deleted(&address(deleted.channel.id)).await?,
         Event::ThreadDelete(deleted) => bot.assistant.conversation_deleted(&address(deleted.thread.id)).await?,

@@ -18,7 +18,10 @@ const BAR_WIDTH: f64 = 40.0;
 
 pub async fn run(session: &Session, command: Command, asking: Asking, json: bool) -> Result<()> {
     let mut report = request(session, command).await?;
-    if !json && report.file.is_none() && !report.blocks.is_empty() {
+    if let Some((_, text)) = &report.file {
+        return print_line(text);
+    }
+    if !json && !report.blocks.is_empty() {
         print_line(&text(&report.blocks))?;
     }
     report.charts.iter().filter(|_| !json).try_for_each(|chart| print_line(&bars(chart)))?;
@@ -30,7 +33,7 @@ pub async fn run(session: &Session, command: Command, asking: Asking, json: bool
             Err(error) => declined = Some(error),
         }
     }
-    if json || report.file.is_some() {
+    if json {
         print_json(&report.data)?;
     }
     declined.or(report.failure.map(anyhow::Error::msg)).map_or(Ok(()), Err)

@@ -9,7 +9,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use matins_assistant::{Command, PassKind, Request};
+use matins_assistant::{Command, PassKind, Report, Request};
 use matins_config::say;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -104,14 +104,18 @@ async fn command(
 
 async fn respond(console: &Console, headers: &HeaderMap, request: Result<Request>) -> Result<Response, Response> {
     let visit = admit(console, headers, Wanted::default()).await?;
-    let done = async {
-        Ok(match Box::pin(visit.assistant.handle(visit.caller(), request?, &drop)).await? {
-            matins_assistant::Response::Report(it) => {
-                json!({ "data": it.data, "questions": it.questions, "failure": it.failure })
-            }
-            matins_assistant::Response::Letter(letter) => json!(letter),
-            other => json!(other),
-        })
+    let done = async { Box::pin(visit.assistant.handle(visit.caller(), request?, &drop)).await };
+    Ok(match done.await {
+        Ok(matins_assistant::Response::Report(it)) => report(it),
+        Ok(matins_assistant::Response::Letter(letter)) => answer(Ok(json!(letter))),
+        other => answer(other.map(|it| json!(it))),
+    })
+}
+
+pub(crate) fn report(it: Report) -> Response {
+    let Some((name, text)) = it.file else {
+        return answer(Ok(json!({ "data": it.data, "questions": it.questions, "failure": it.failure })));
     };
-    Ok(answer(done.await))
+    let disposition = format!("attachment; filename={name}");
+    ([("content-type", "application/json"), ("content-disposition", &disposition)], text).into_response()
 }

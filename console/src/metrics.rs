@@ -17,7 +17,7 @@ pub(crate) async fn text(visit: &Visit) -> Result<String> {
         ("replies_refused", "Replies that could not be delivered", it.replies_refused),
         ("passages", "Passages in memory", it.memory.passages),
         ("passages_unembedded", "Passages that wait for their vectors", it.memory.waiting_for_vectors),
-        ("disk_bytes", "Size of the database and the index", it.disk_bytes),
+        ("disk_bytes", "Size of the data folder", it.disk_bytes),
         ("jobs", "The owner's jobs", it.night.jobs as u64),
         ("jobs_paused", "Those that are paused or resting", it.night.paused_jobs as u64),
         ("open_incidents", "The owner's open incidents", it.night.incidents.len() as u64),

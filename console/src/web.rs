@@ -90,8 +90,7 @@ async fn export(State(console): State<Arc<Console>>, headers: HeaderMap) -> Resp
     let Some(visit) = console.browser(&headers, Wanted::default()).await else {
         return stranger();
     };
-    let data = visit.command(Command::Export).await.map(|report| report.data);
-    ([("content-disposition", "attachment; filename=matins-memory.json")], crate::api::answer(data)).into_response()
+    visit.command(Command::Export).await.map_or_else(|error| crate::api::answer(Err(error)), crate::api::report)
 }
 
 async fn show(

@@ -129,7 +129,9 @@ impl Ops {
     }
 
     async fn turn_of(&self, subject: &Subject) -> Arc<Mutex<()>> {
-        self.turns.lock().await.entry(subject.to_string()).or_default().clone()
+        let mut turns = self.turns.lock().await;
+        turns.retain(|_, turn| Arc::strong_count(turn) > 1);
+        turns.entry(subject.to_string()).or_default().clone()
     }
 
     /// `None` once they are revoked.

@@ -14,6 +14,7 @@ mod vectors;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
 use matins_config::{Config, Live};
@@ -41,6 +42,7 @@ pub struct Memory {
     config: Live<Config>,
     language: String,
     data_folder: PathBuf,
+    disk_bytes: Mutex<Option<(u64, Instant)>>,
     /// Held while the files of a root are brought up to date.
     syncing: Mutex<()>,
     /// Held while the keyword index is rebuilt or the database compacted. It says how far a rebuild has got.
@@ -69,6 +71,7 @@ impl Memory {
             watching: Watching::default(),
             config: live,
             data_folder: config.home.path().canonicalize()?,
+            disk_bytes: Mutex::default(),
             syncing: Mutex::default(),
             repairing: Mutex::default(),
             precedence: precedence::Precedence::default(),
@@ -138,12 +141,17 @@ impl Memory {
         names
     }
 
-    /// Of the whole data folder.
+    /// Of the whole data folder. The figure is kept for a hundred times as long as it took to find.
     pub async fn disk_bytes(&self) -> Result<u64> {
-        let files = ignore::WalkBuilder::new(&self.data_folder).standard_filters(false).build();
-        Ok(tokio::task::spawn_blocking(|| {
-            files.filter_map(|entry| entry.ok()?.metadata().ok()).map(|file| file.len()).sum()
-        })
-        .await?)
+        let mut known = self.disk_bytes.lock().await;
+        if let Some((bytes, _)) = known.filter(|(_, until)| *until > Instant::now()) {
+            return Ok(bytes);
+        }
+        let (files, began) =
+            (ignore::WalkBuilder::new(&self.data_folder).standard_filters(false).build(), Instant::now());
+        let sizes = files.filter_map(|entry| entry.ok()?.metadata().ok()).map(|file| file.len());
+        let bytes = tokio::task::spawn_blocking(|| sizes.sum()).await?;
+        *known = Some((bytes, began + 100 * began.elapsed()));
+        Ok(bytes)
     }
 }

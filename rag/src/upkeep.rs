@@ -83,12 +83,16 @@ impl Memory {
             progress(embedded);
             (done, unindexed) = (done + embedded, unindexed + embedded);
             let is_searched = done >= BULK_FROM && self.precedence.give_way().await;
-            if unindexed >= if is_searched { INDEX_FROM } else { INDEX_IN_BULK_EVERY } {
+            if is_searched && unindexed >= INDEX_FROM {
                 space.index.update().await?;
+                unindexed = 0;
+            } else if unindexed >= INDEX_IN_BULK_EVERY {
+                space.index.update_in_bulk().await?;
                 unindexed = 0;
             }
         }
-        if space.unindexed(INDEX_FROM).await?.len() == INDEX_FROM
+        if done >= INDEX_IN_BULK_EVERY
+            || space.unindexed(INDEX_FROM).await?.len() == INDEX_FROM
             || self.store.removed_chunks(INDEX_FROM).await?.len() == INDEX_FROM
         {
             space.index.update().await?;

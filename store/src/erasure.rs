@@ -65,12 +65,12 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    /// Unlike an erasure, it takes along every fact that came of the message or its turn.
-    pub async fn delete_message(&self, id: MessageId) -> Result<()> {
+    /// Unlike an erasure, it takes along every fact that came of the messages or their turns.
+    pub async fn delete_messages(&self, ids: &[MessageId]) -> Result<()> {
         let mut transaction = self.begin().await?;
         let query = sqlx::query(concat!("DELETE FROM facts WHERE message IN ", listed!(), " OR run IN ", turns!()));
-        query.bind(Json([id])).execute(&mut *transaction).await?;
-        erase_messages(&mut transaction, &[id]).await?;
+        query.bind(Json(ids)).execute(&mut *transaction).await?;
+        erase_messages(&mut transaction, ids).await?;
         Ok(transaction.commit().await?)
     }
 

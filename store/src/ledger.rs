@@ -126,11 +126,12 @@ impl Store {
         Ok(if head.id < issued.max(known.id) { Err(Tampering::Removed(head.id + 1)) } else { Ok(head) })
     }
 
-    /// The tools that have lately done something for the person.
+    /// The tools that have lately done something for the person, as opposed to reading.
     pub async fn tools_done_for(&self, person: PersonId) -> Result<Vec<String>> {
         let query = sqlx::query_scalar(
-            "SELECT DISTINCT tool FROM ledger
-             WHERE id > (SELECT max(id) FROM ledger) - 3000 AND person = ? AND stage = 'result' AND finding = 'done'",
+            "WITH recent AS (SELECT * FROM ledger WHERE id > (SELECT max(id) FROM ledger) - 3000 AND person = ?)
+             SELECT DISTINCT tool FROM recent WHERE stage = 'result' AND finding = 'done'
+               AND receipt IN (SELECT receipt FROM recent WHERE stage = 'decision' AND finding GLOB 'report:*')",
         );
         Ok(query.bind(person).fetch_all(&self.readers).await?)
     }

@@ -182,12 +182,12 @@ impl Store {
         Ok(transaction.commit().await?)
     }
 
-    pub async fn messages_quoting(&self, conversation: &str, external_id: &str) -> Result<Vec<Message>> {
+    pub async fn messages_quoting(&self, conversation: &str, external_ids: &[String]) -> Result<Vec<Message>> {
         let query = sqlx::query_as(
             "SELECT * FROM messages WHERE conversation = ? AND quotes <> '[]'
-               AND EXISTS (SELECT 1 FROM json_each(quotes) WHERE value ->> 'of' = ?)",
+               AND EXISTS (SELECT 1 FROM json_each(quotes) WHERE value ->> 'of' IN (SELECT value FROM json_each(?)))",
         );
-        Ok(query.bind(conversation).bind(external_id).fetch_all(&self.readers).await?)
+        Ok(query.bind(conversation).bind(Json(external_ids)).fetch_all(&self.readers).await?)
     }
 
     pub async fn delete_reply(&self, turn: RunId) -> Result<()> {

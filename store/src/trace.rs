@@ -29,8 +29,8 @@ impl Store {
     /// In order, each action's entries together.
     pub async fn ledger_of(&self, run: RunId) -> Result<Vec<LedgerEntry>> {
         let query = sqlx::query_as(
-            "SELECT * FROM ledger WHERE receipt IN (SELECT id FROM ledger WHERE run = ? AND stage = 'intent')
-             ORDER BY receipt, id",
+            "WITH own AS (SELECT id FROM ledger WHERE run = ? AND stage = 'intent')
+             SELECT * FROM ledger WHERE id >= (SELECT min(id) FROM own) AND receipt IN own ORDER BY receipt, id",
         );
         Ok(query.bind(run).fetch_all(&self.readers).await?)
     }

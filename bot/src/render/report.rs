@@ -30,10 +30,10 @@ pub(crate) fn views(report: &Report) -> Vec<View> {
     let buttons = report.actions.iter().map(matins_assistant::Action::button).collect();
     let plain = |piece: &Piece| View { body: body(piece), files: Vec::new() };
     let mut views = match (&report.file, with_buttons(&text(&blocks), buttons)) {
-        (Some(name), _) => attached(&text(&blocks), name, format!("{:#}\n", report.data).into_bytes()),
+        (Some((name, json)), _) => attached(&text(&blocks), name, json.as_bytes()),
         (None, pieces) if pieces.len() > MOST_MESSAGES => {
             let lines: Vec<_> = blocks.iter().map(Block::plain).collect();
-            attached(&say!("report-attached"), "matins.md", lines.join("\n").into_bytes())
+            attached(&say!("report-attached"), "matins.md", lines.join("\n").as_bytes())
         }
         (None, pieces) => pieces.iter().map(plain).collect(),
     };
@@ -54,11 +54,11 @@ pub(crate) fn views(report: &Report) -> Vec<View> {
 }
 
 /// A file that is too large is compressed, and then cut into numbered parts.
-fn attached(sentence: &str, name: &str, mut bytes: Vec<u8>) -> Vec<View> {
-    let mut name = name.to_owned();
+fn attached(sentence: &str, name: &str, bytes: &[u8]) -> Vec<View> {
+    let (mut name, mut bytes) = (name.to_owned(), std::borrow::Cow::from(bytes));
     if bytes.len() > LARGEST_FILE {
         let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-        bytes = encoder.write_all(&bytes).and_then(|()| encoder.finish()).expect("writing to memory");
+        bytes = encoder.write_all(&bytes).and_then(|()| encoder.finish()).expect("writing to memory").into();
         name += ".gz";
     }
     let part = |(number, part): (usize, &[u8])| {

@@ -67,11 +67,19 @@ pub(super) async fn append(store: &Store, folder: &Path, entries: &[(Millis, Ret
 
 impl Ops {
     pub async fn retract(&self, retraction: Retraction) -> Result<()> {
-        let (config, entry) = (self.config.get(), [(Millis::now(), retraction)]);
-        append(&self.store, config.home.path(), &entry).await?;
+        self.retract_all(vec![retraction]).await
+    }
+
+    pub async fn retract_all(&self, retractions: Vec<Retraction>) -> Result<()> {
+        if retractions.is_empty() {
+            return Ok(());
+        }
+        let (config, entries) =
+            (self.config.get(), Vec::from_iter(retractions.into_iter().map(|it| (Millis::now(), it))));
+        append(&self.store, config.home.path(), &entries).await?;
         // The backups may outlive this disk. If their folder is away just now, the next backup makes up for it.
         if let Some(folder) = &config.settings.backup.folder {
-            let _ = append(&self.store, folder, &entry).await;
+            let _ = append(&self.store, folder, &entries).await;
         }
         Ok(())
     }

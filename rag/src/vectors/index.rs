@@ -16,14 +16,13 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::Mutex;
 
 use super::arithmetic::halves;
-use super::tidying::{self, Wear};
+use super::tidying::{self, INDEX_CACHE_BYTES, Wear};
 
 const TABLE: &str = "vectors";
 pub(crate) const WRITE_BATCH: usize = 4096;
 /// A search waits for a table of this many rows to be built, or scans as many that its index lacks.
 const MANAGEABLE: usize = 8 * WRITE_BATCH;
 const PROBES: usize = 20;
-const INDEX_CACHE_BYTES: usize = 64 << 20;
 const METADATA_CACHE_BYTES: usize = 8 << 20;
 
 /// How far the table had got when it was last known to be whole.
@@ -76,7 +75,7 @@ impl VectorIndex {
             Err(error) if writing.is_some() => {
                 self.discard(&error).await?;
                 ensure!(is_small, error);
-                self.write().await?;
+                self.write(0).await?;
                 attempt().await
             }
             result => result,
@@ -85,12 +84,21 @@ impl VectorIndex {
 
     /// Adds the vectors that the table lacks, and drops those that were removed.
     pub(crate) async fn update(&self) -> Result<()> {
+        self.update_leaving(0).await
+    }
+
+    /// The same while many more are coming. Tidying rewrites much of the index, so it waits as long as searches can bear.
+    pub(crate) async fn update_in_bulk(&self) -> Result<()> {
+        self.update_leaving(MANAGEABLE - 2 * WRITE_BATCH).await
+    }
+
+    async fn update_leaving(&self, unindexed: usize) -> Result<()> {
         let _writing = self.writing.lock().await;
-        match self.write().await {
+        match self.write(unindexed).await {
             Ok(()) => Ok(()),
             Err(error) => {
                 self.discard(&error).await?;
-                self.write().await
+                self.write(0).await
             }
         }
     }
@@ -112,7 +120,7 @@ impl VectorIndex {
         let was_there = self.folder.exists();
         self.save(&Progress::default()).await?;
         super::space::remove_folder(&self.folder).await?;
-        if was_there { self.write().await } else { Ok(()) }
+        if was_there { self.write(0).await } else { Ok(()) }
     }
 
     async fn query(&self, query: &[f32], audiences: Option<&[Audience]>, limit: usize) -> Result<Vec<(f32, ChunkId)>> {
@@ -143,7 +151,8 @@ impl VectorIndex {
         self.save(&Progress::default()).await
     }
 
-    async fn write(&self) -> Result<()> {
+    /// The table is not tidied while fewer than `tidy_from` rows are outside its index.
+    async fn write(&self, tidy_from: usize) -> Result<()> {
         let mut progress = self.progress().await?;
         let mut table = self.table().await?;
         if let Some(table) = &table
@@ -160,6 +169,7 @@ impl VectorIndex {
             );
             let current = match table.take() {
                 Some(table) if !added.is_empty() || !removed.is_empty() => table,
+                Some(_) if progress.wear.unindexed < tidy_from => return Ok(()),
                 Some(table) => return self.tidy(table, progress).await,
                 None if added.is_empty() => return self.store.forget_removed_chunks(&removed).await,
                 None => self.create(&added[..1]).await?,

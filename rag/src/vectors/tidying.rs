@@ -1,12 +1,14 @@
 //! When and how the table of vectors is compacted, and its index trained or extended.
 
 use anyhow::Result;
+use arrow_schema::DataType;
 use lancedb::Table;
 use lancedb::index::Index;
-use lancedb::index::vector::IvfSqIndexBuilder;
+use lancedb::index::vector::{IvfRqIndexBuilder, IvfSqIndexBuilder};
 use lancedb::table::{CompactionOptions, OptimizeAction, OptimizeOptions};
 use serde::{Deserialize, Serialize};
 
+pub(super) const INDEX_CACHE_BYTES: usize = 64 << 20;
 /// Below this, scanning every vector is as quick as an index, and exact.
 const TRAIN_FROM: usize = 2048;
 /// Rows outside the index cost a search a scan of their own. Merging them in costs more the larger the index is.
@@ -60,11 +62,7 @@ pub(super) async fn tidy(table: &Table, wear: &mut Wear) -> Result<bool> {
     table.optimize(OptimizeAction::Compact { options, remap_options: None }).await?;
     let mut tidied = Wear { trained_on: wear.trained_on, ..Wear::default() };
     if train {
-        let index = IvfSqIndexBuilder::default()
-            .num_partitions(u32::try_from(rows.isqrt() / 2)?)
-            .sample_rate(64)
-            .max_iterations(20);
-        table.create_index(&["vector"], Index::IvfSq(index)).execute().await?;
+        table.create_index(&["vector"], index_for(table, rows).await?).execute().await?;
         table.create_index(&["audience"], Index::Bitmap(Default::default())).execute().await?;
         tidied.trained_on = rows;
     } else {
@@ -76,6 +74,25 @@ pub(super) async fn tidy(table: &Table, wear: &mut Wear) -> Result<bool> {
     }
     *wear = tidied;
     Ok(true)
+}
+
+/// A byte for each dimension while that fits the cache, and then a bit. A search scores what it finds by the whole
+/// vector either way.
+async fn index_for(table: &Table, rows: usize) -> Result<Index> {
+    const SAMPLES_EACH: u32 = 64;
+    const ITERATIONS: u32 = 20;
+    let (schema, partitions) = (table.schema().await?, u32::try_from(rows.isqrt() / 2)?);
+    Ok(match schema.field_with_name("vector")?.data_type() {
+        // LanceDB packs the bits into whole bytes.
+        DataType::FixedSizeList(_, size) if size % 8 == 0 && rows * usize::try_from(*size)? > INDEX_CACHE_BYTES => {
+            let index = IvfRqIndexBuilder::default().num_bits(1).num_partitions(partitions);
+            Index::IvfRq(index.sample_rate(SAMPLES_EACH).max_iterations(ITERATIONS))
+        }
+        _ => {
+            let index = IvfSqIndexBuilder::default().num_partitions(partitions);
+            Index::IvfSq(index.sample_rate(SAMPLES_EACH).max_iterations(ITERATIONS))
+        }
+    })
 }
 
 /// Only this process uses the table, and a search that loses its version tries again.

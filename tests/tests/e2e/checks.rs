@@ -54,6 +54,18 @@ async fn an_errands_receipt_bears_out_its_claim_and_a_refusal_claims_nothing() {
 }
 
 #[tokio::test]
+async fn an_earlier_deed_is_borne_out_by_its_receipt_and_not_by_a_search() {
+    scenario(async |s| {
+        s.model.always(|_| Step::says("I have already saved it."));
+        s.call("search_memory", json!({ "query": "eggs" })).await;
+        assert_has(&s.run(&["ask", "And?"]).await.ok(), "~~");
+        s.call("write_file", json!({ "path": "list.txt", "content": "eggs" })).await;
+        assert_eq!(s.run(&["ask", "And?"]).await.ok().trim(), "I have already saved it.");
+    })
+    .await;
+}
+
+#[tokio::test]
 async fn each_kind_of_flaw_is_sent_back_with_its_reason() {
     scenario(async |s| {
         s.serve().await;
