@@ -1,6 +1,6 @@
 //! `matins settings`: the form of `matins.toml`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Subcommand;
@@ -37,7 +37,16 @@ fn check(file: Option<PathBuf>, json: bool) -> Result<()> {
     let path = file.map_or_else(|| Home::open().map(|home| home.settings()), Ok)?;
     let is_there = read_if_present(&path)?.is_some();
     ensure!(is_there || !is_named, say!("service-absent", path = path.display()));
-    let remarks = unknown_names(&path)?;
+    let load = || Settings::load(&path).map_err(|error| anyhow!(without_quotation(&error)));
+    let (settings, mut remarks) = (load()?, Vec::new());
+    if Names::occur_in(&settings) {
+        remarks = unknown_names(load)?;
+    }
+    if let Err(error) = Config::with(settings, Home::open()?).and_then(|config| check_settings(&config)) {
+        // Another file may be meant for other secrets than this data folder's.
+        ensure!(is_named, error);
+        remarks.push(format!("{error:#}"));
+    }
     let shown = path.display();
     let sentence =
         if is_there { say!("settings-valid", path = shown) } else { say!("settings-defaults", path = shown) };
@@ -48,14 +57,8 @@ fn check(file: Option<PathBuf>, json: bool) -> Result<()> {
     print_line(&sentence)
 }
 
-/// An error if the file is not valid. From here on, the wording is in its language.
-fn unknown_names(path: &Path) -> Result<Vec<String>> {
-    let load = || Settings::load(path).map_err(|error| anyhow!(without_quotation(&error)));
-    let config = Config::with(load()?, Home::open()?)?;
-    check_settings(&config)?;
-    if !Names::occur_in(&config.settings) {
-        return Ok(Vec::new());
-    }
+/// From here on, the wording is in the language of the file that `load` reads.
+fn unknown_names(load: impl Fn() -> Result<Settings>) -> Result<Vec<String>> {
     let names = crate::in_data_folder(async |home| {
         Session::with(home, async |session| session.request(Request::Names, drop).await).await
     });

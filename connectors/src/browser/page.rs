@@ -148,8 +148,9 @@ impl Page {
         let began = Instant::now();
         while began.elapsed() < LOADING_TIME {
             sleep(QUIET / 6).await;
-            let is_quiet = locked(&self.traffic).last_request.elapsed() > QUIET;
-            if is_quiet && self.evaluate("document.readyState").await.is_ok_and(|state| state == "complete") {
+            // A slow page may begin something as it ends loading, while it is being asked.
+            let is_quiet = || locked(&self.traffic).last_request.elapsed() > QUIET;
+            if is_quiet() && self.evaluate("document.readyState").await.is_ok_and(|it| it == "complete") && is_quiet() {
                 break;
             }
         }

@@ -34,6 +34,7 @@ impl Traffic {
             "Page.frameRequestedNavigation" => {
                 let is_form = details["reason"] == "formSubmissionGet";
                 self.form = details["url"].as_str().filter(|_| is_form).map(str::to_owned);
+                self.last_request = Instant::now();
                 return None;
             }
             "Page.javascriptDialogOpening" => {

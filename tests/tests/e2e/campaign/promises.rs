@@ -175,9 +175,12 @@ async fn slots_so_far(s: &Scene, now: Timestamp) -> Vec<Value> {
 /// The guest's cap is too low for any call.
 async fn a_spent_budget_allows_no_call(s: &Scene) {
     const WORDS: &str = "Is there any soup left?";
-    s.guest.says(GUEST_DM, WORDS);
+    let message = s.guest.says(GUEST_DM, WORDS);
     assert_has(&s.discord.reply(GUEST_DM).await.text, CAP);
     assert!(!s.model.prompts().iter().any(|prompt| prompt.text().contains(WORDS)), "a call passed the cap");
+    // It could never be learned from.
+    s.guest.deletes(message);
+    eventually("its deletion", async || s.run(&["memory", "learn"]).await.status.success()).await;
 }
 
 /// With all answered and learned from, the job goes on alone.
