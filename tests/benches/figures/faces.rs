@@ -39,8 +39,8 @@ pub async fn heavy() {
 }
 
 async fn time_all(s: &mut Scene, install: &str) {
-    let Some(words) = Words::new() else { return };
     let site = surroundings::set_up(s).await;
+    let Some(words) = Words::new(format!("{}{}", site.origin, surroundings::PAGE)) else { return };
     s.discord.lift_rate_limits();
     report(format!("{install}: first launch"), format!("{:.0} ms", millis(s.serve()).await));
     s.take_server().terminate().await.ok();
@@ -108,20 +108,21 @@ struct Words {
     questions: Vec<String>,
     talk: Talk,
     drawn: usize,
+    page: String,
 }
 
 impl Words {
-    fn new() -> Option<Self> {
+    fn new(page: String) -> Option<Self> {
         let all: Value =
             serde_json::from_slice(&std::fs::read(public_data("passages/xquad.en.json")?).unwrap()).unwrap();
         let paragraphs = list(&all["data"]).iter().flat_map(|article| list(&article["paragraphs"]));
         let questions = paragraphs.map(|paragraph| text(&paragraph["qas"][0]["question"])).collect();
-        Some(Self { questions, talk: Talk::new(2)?, drawn: 0 })
+        Some(Self { questions, talk: Talk::new(2)?, drawn: 0, page })
     }
 
     fn fill(&mut self, form: &str) -> String {
         self.drawn += 1;
-        let form = form.replace("{n}", &self.drawn.to_string());
+        let form = form.replace("{n}", &self.drawn.to_string()).replace("{page}", &self.page);
         let words = match self.drawn % 2 {
             0 => self.talk.remark(),
             _ => self.questions[self.drawn % self.questions.len()].clone(),

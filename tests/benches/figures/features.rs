@@ -1,5 +1,5 @@
-//! How each feature is asked for through each face. `{}` stands for new words each time, `{n}` for a new number
-//! and `{turn}` for a turn's id.
+//! How each feature is asked for through each face. `{}` stands for new words each time, `{n}` for a new number,
+//! `{page}` for a web page's address and `{turn}` for a turn's id.
 
 pub struct Feature {
     pub name: &'static str,
@@ -108,9 +108,9 @@ pub const ERRANDS: &[Feature] = &[
     turn!("A turn with the calendar", "calendar_events"),
     turn!("A turn with the weather", "weather"),
     turn!("A turn that searches mail", "mail_search"),
-    turn!("A turn that fetches a page", "web_fetch"),
-    turn!("A turn in the browser", "browser_open"),
+    turn!("A turn that fetches a page", "web_fetch {page}"),
+    turn!("A turn in the browser", "browser_open {page}"),
     feature("A webhook, once approved", ["Use webhook > Approve", "", "", ""]),
     feature("A question on an upload", ["+shed-{n}.md", "", "", ""]),
-    feature("Start a team; in the terminal, to its report", ["/team name=council & request={}", "team council {}", "", ""]),
+    feature("Start a team (in the terminal, to its report)", ["/team name=council & request={}", "team council {}", "", ""]),
 ];

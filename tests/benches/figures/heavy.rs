@@ -45,6 +45,7 @@ const AS_TURNS: &str = "
         outcome, created_at, cost, kind, day)
         SELECT turn, 'model', 'main', 900, 0, 0, 80, 800, 'ok', time, 0.0004, 'chat', date(time / 1000, 'unixepoch') FROM m WHERE is_reply;
     UPDATE chunks SET document = NULL, message = m.id, thread = m.place, kind = iif(is_reply, 'reply', 'said'),
+        origin = 'household',
         sources = json_array(json_object('message', m.id)) FROM m WHERE chunk = chunks.id;
     DELETE FROM documents WHERE key GLOB 'chat:*';
     COMMIT";

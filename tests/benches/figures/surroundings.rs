@@ -8,15 +8,19 @@ use serde_json::{Value, json};
 const NOTHING_NEW: &str = r#"{"facts": [], "changes": [], "contradictions": []}"#;
 const WEEK: &str = "BEGIN:VCALENDAR\nBEGIN:VEVENT\nUID:1\nSUMMARY:Swim\nDTSTART:20250101T070000Z\nRRULE:FREQ=DAILY\n\
     END:VEVENT\nEND:VCALENDAR\n";
+pub const PAGE: &str = "/tides";
 pub const NOTE: &str = "# Shed\n\nThe spade hangs behind the door.";
 
-/// The model calls a tool when it is told "Use TOOL", and ends each answer with "Soup" and a new number.
+/// The model calls a tool when it is told "Use TOOL [URL]", and ends each answer with "Soup" and a new number.
 pub async fn set_up(s: &Scene) -> Site {
     let site = Site::start().await;
-    let page = site.page("/tides", "text/html", &"<h1>Tides</h1><p>High water is at noon.</p>".repeat(200));
-    s.model.always(move |prompt| match (prompt.words().strip_prefix("Use "), prompt.tool_results().first()) {
+    site.page(PAGE, "text/html", &"<h1>Tides</h1><p>High water is at noon.</p>".repeat(200));
+    s.model.always(|prompt| match (prompt.words().strip_prefix("Use "), prompt.tool_results().first()) {
         _ if prompt.context().is_empty() => Step::says(NOTHING_NEW),
-        (Some(tool), None) => Step::calls(tool, arguments(tool, &page)),
+        (Some(wish), None) => {
+            let (tool, page) = wish.split_once(' ').unwrap_or((wish, ""));
+            Step::calls(tool, arguments(tool, page))
+        }
         (tool, result) => {
             // Nothing marks a refusal, so it is left to the reader to see one.
             tool.zip(result).inspect(|(tool, result)| eprintln!("{tool}: {:.120}", result.replace('\n', " ")));
