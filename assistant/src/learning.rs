@@ -217,7 +217,7 @@ impl Runner for LearningRunner {
         let later = |wait| Outcome::Parked(Wait::Time(Millis::now().plus(wait)));
         let age = || Millis::now().since(running.run.created_at);
         if can_wait && !assistant.turns.is_idle() && age() < LONGEST_YIELD {
-            return Ok(later(YIELD.max(age())));
+            return Ok(later(age().min(LONGEST_YIELD.saturating_sub(age())).max(YIELD)));
         }
         let _working = assistant.background.working.read().await;
         let done = tokio::select! {

@@ -7,17 +7,24 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Each kind of deed: the words that claim it, and the tools whose receipts bear it out.
-/// A tool that is named nowhere here, such as an errand's or an MCP server's, bears out any.
 const DEEDS: [(&str, &[&str]); 6] = [
     (
         "sent|e-?mailed|let [a-z]+ know|(?:sending|booking|ordering) .{0,30}now|\
          texted|messaged|forwarded|posted|published|booked|reserved|ordered|paid|purchased|bought|transferred|\
          submitted|uploaded|pushed|deployed|contacted|notified|invited|(?:turned|switched) .{0,30}(?:on|off)|(?:un)?locked",
-        &["host_command", "shell"],
+        &["host_command", "shell", "mail_send", "calendar_create", "calendar_move"],
     ),
     (
         "(?:re)?scheduled|(?:set|created|added|cancell?ed|put) .{0,40}(?:reminder|alarm|timer|event|appointment|meeting|calendar)",
-        &["remind", "schedule_job", "cancel_job", "host_command"],
+        &[
+            "remind",
+            "schedule_job",
+            "cancel_job",
+            "host_command",
+            "calendar_create",
+            "calendar_move",
+            "calendar_delete",
+        ],
     ),
     (
         "restarted|rebooted|(?:un)?installed|killed|backed up|executed|(?:ran|run) (?:the|your|that) (?:command|script|tests?|job)",
@@ -25,7 +32,17 @@ const DEEDS: [(&str, &[&str]); 6] = [
     ),
     (
         "deleted|erased|wiped|removed .{0,40}(?:files?|folder|memory|reminder|job)",
-        &["forget", "change_fact", "delete_file", "edit_file", "cancel_job", "shell", "host_command"],
+        &[
+            "forget",
+            "change_fact",
+            "delete_file",
+            "edit_file",
+            "cancel_job",
+            "shell",
+            "host_command",
+            "calendar_delete",
+            "mail_sort",
+        ],
     ),
     (
         "saved|stored|memori[sz]ed|(?:created|written|wrote|updated|edited|renamed|moved|added) .{0,40}(?:files?|folder|memory|wiki)",
@@ -39,6 +56,11 @@ const DEEDS: [(&str, &[&str]); 6] = [
             "run_script",
             "remind",
             "schedule_job",
+            "notes_add",
+            "mail_draft",
+            "mail_sort",
+            "calendar_create",
+            "calendar_move",
         ],
     ),
     ("(?:started|asked|queued|handed) .{0,30}(?:team|dev task)", &["ask_team", "queue_task"]),
@@ -56,8 +78,9 @@ static CLAIMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         .collect()
 });
 
-fn is_named(tool: &str) -> bool {
-    DEEDS.iter().any(|(_, bearers)| bearers.contains(&tool))
+/// What these do is up to the other end, as with an MCP server's tools, so they bear out any claim.
+fn is_open_ended(tool: &str) -> bool {
+    tool.contains("__") || ["webhook", "home_control", "browser_click", "browser_type"].contains(&tool)
 }
 
 fn asks_for_a_deed(request: &str) -> bool {
@@ -98,7 +121,7 @@ pub(super) fn unproven<'a>(sentences: &[&'a str], request: &str, done: &[String]
                 || pattern!("if|once|whether|when|unless|would|could|assum[a-z]+|suppose").is_match(before);
             let is_denied = || {
                 pattern!("not|no|never|nothing|[a-z]+n't|cannot|unable|can|will|[a-z]+'ll|should|must|may|might|be|to x|you(?:'ve| have)? x|check|sure (?:that|it|the|your)").is_match(&format!("{before}x"))
-                    || pattern!("so i (?:can(?:not|'t)|could ?n[o']t|am unable)|locked (?:[a-z]+ )?down").is_match(words)
+                    || pattern!("locked (?:[a-z]+ )?down").is_match(words)
             };
             !is_hedged && (is_own || is_opening && !is_denied()) && !pattern!("below|above|following").is_match(words)
         };
@@ -106,7 +129,7 @@ pub(super) fn unproven<'a>(sentences: &[&'a str], request: &str, done: &[String]
         let tools: Vec<_> = done.iter().chain(earlier.iter().filter(|_| is_past())).collect();
         let lacks = |(claim, (_, bearers)): (&Regex, &(_, &[&str]))| {
             claim.find_iter(words).any(is_claim)
-                && !tools.iter().any(|tool| !is_named(tool) || bearers.contains(&tool.as_str()))
+                && !tools.iter().any(|tool| is_open_ended(tool) || bearers.contains(&tool.as_str()))
         };
         let is_other = || {
             counts_vague && CLAIMS[DEEDS.len()].find_iter(words).any(is_claim)

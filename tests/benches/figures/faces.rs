@@ -207,11 +207,7 @@ impl<'a> Faces<'a> {
     async fn terminal(&mut self, form: &str) -> f64 {
         let line = self.words.fill(form);
         let arguments = Vec::from_iter(line.split_whitespace());
-        let mut outcome = None;
-        let time = millis(async { outcome = Some(self.s.run(&arguments).await) }).await;
-        let Some(failed) = outcome.filter(|it| !it.status.success()) else { return time };
-        eprintln!("matins {line} failed: {}{}", failed.stdout, failed.stderr);
-        f64::NAN
+        millis(async { self.s.run(&arguments).await.ok() }).await
     }
 
     async fn console(&mut self, form: &str) -> f64 {

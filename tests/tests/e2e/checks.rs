@@ -49,6 +49,9 @@ async fn an_errands_receipt_bears_out_its_claim_and_a_refusal_claims_nothing() {
             s.model.says(reply);
             assert_eq!(s.run(&["ask", "Add eggs to my note"]).await.ok().trim(), reply);
         }
+        s.model.calls("notes_add", json!({ "title": "Shop", "text": "milk" }));
+        s.model.always(|_| Step::says("I have sent it to your sister."));
+        assert_has(&s.run(&["ask", "And milk"]).await.ok(), "~~");
     })
     .await;
 }
