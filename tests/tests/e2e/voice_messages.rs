@@ -90,6 +90,11 @@ async fn a_long_recording_shows_progress_holds_up_nothing_and_is_indexed() {
         s.serve().await;
         s.owner.sends(DM, Draft { file: Some(("talk.mp3", "audio/mpeg", &long)), ..Draft::default() });
         s.discord.glimpse(DM, "Transcribing").await;
+        // Transcription gives way to the other tests, so each step has a deadline of its own.
+        let progress = || s.discord.written(DM).pop().map(|it| it.text).filter(|it| it.contains("Transcribing"));
+        while let Some(shown) = progress() {
+            eventually("further progress", async || progress().as_ref() != Some(&shown)).await;
+        }
         assert_has(&s.discord.ends_with(DM, "talk.mp3").await.text, "> 🎙️ The lighthouse keeper");
         assert_has(&s.sources(&["lighthouse"]).await.concat(), "talk.mp3");
         s.run(&["index", "spoken.ogg"]).await.ok();
